@@ -17,7 +17,7 @@ TABLE_SEARCH = 0.15  # metres above and below the configured table
 TABLE_AREA = (0.2, 0.95)  # metres from the base
 LEAST_TABLE_POINTS = 1000
 TOOL_SEARCH = np.array([0.05, 0.05, 0.05, 1e-3, 1e-3, 0.3])  # a gripper may be offset and turned, but not tilted
-LEAST_TOOL_SAMPLES, MOST_TOOL_MISSED, MOST_TOOL_SIGMA = 150, 0.05, 0.002
+LEAST_TOOL_SAMPLES, MAX_TOOL_MISSED, MAX_TOOL_SIGMA = 150, 0.05, 0.002
 SLIDES = (0.008, 0.003, 0.001)  # metres
 MISS_COST = 4  # samples met that one seen through outweighs
 MESH_ERROR = 0.0003  # metres
@@ -73,7 +73,7 @@ def measure_tool(config: CellConfig, shots: Sequence[Sequence[Scan]]) -> Measure
     outlined = alignment.tool()[:3, 3]
     alignment.converge((FINE[-1],) * 4, cameras=False)
     met, missed = _agreement(alignment)
-    if met < LEAST_TOOL_SAMPLES or missed > MOST_TOOL_MISSED * met:
+    if met < LEAST_TOOL_SAMPLES or missed > MAX_TOOL_MISSED * met:
         return None
     tool = alignment.tool()
     disagreement = norm(tool[:3, 3] - outlined) / 2
@@ -81,7 +81,7 @@ def measure_tool(config: CellConfig, shots: Sequence[Sequence[Scan]]) -> Measure
     sigma = float(np.sqrt(spread + MESH_ERROR**2 + _best_sigma(config) ** 2 + disagreement**2))
     turned = invert(Kinematics(config.arm, config.tool).tool_to_flange) @ tool
     yaw = config.tool.yaw + float(np.arctan2(turned[1, 0], turned[0, 0]))
-    return MeasuredTool(point=triple(tool[:3, 3]), yaw=yaw, sigma=sigma) if sigma < MOST_TOOL_SIGMA else None
+    return MeasuredTool(point=triple(tool[:3, 3]), yaw=yaw, sigma=sigma) if sigma < MAX_TOOL_SIGMA else None
 
 
 def _agreement(alignment: Alignment) -> Array:

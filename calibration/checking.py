@@ -23,7 +23,7 @@ NOTICED = (0.005, np.radians(0.5))
 CONFIDENCE = 3.0  # standard deviations
 BUMP = (0.02, np.radians(2))  # the prior on a camera's error
 GRIPPER_PLAY = np.array([0.0004] * 3 + [np.radians(0.1)] * 3)
-MOST_MISSED, ENOUGH_SAMPLES = 0.2, 40
+MAX_MISSED, ENOUGH_SAMPLES = 0.2, 40
 TABLE_LIMIT = 0.006
 TILT, SPEED = np.radians(25), 0.5
 
@@ -98,7 +98,7 @@ def fits(alignment: Alignment, name: str) -> bool:
     robot = alignment.fit(name)
     heights = _heights(alignment, name)
     on_table, under = (np.abs(heights) < 0.015).sum(), ((heights < -0.015) & (heights > -0.15)).sum()
-    if robot.samples >= ENOUGH_SAMPLES and robot.missed > MOST_MISSED:
+    if robot.samples >= ENOUGH_SAMPLES and robot.missed > MAX_MISSED:
         return False
     if robot.samples >= ENOUGH_SAMPLES and robot.met > 0.5:
         return True

@@ -8,7 +8,7 @@ from bridge import Cell, ToolError
 from bridge.contract import ActionResult, Observation
 from bridge.errors import CannotDo
 from bridge.geometry import Array
-from bridge.motion.collision import Checker, densify
+from bridge.motion.collision import CollisionChecker, densify
 from bridge.motion.kinematics import Kinematics
 from bridge.motion.robot import RobotVolume
 from bridge.perception.view import View
@@ -39,8 +39,8 @@ class Mover:
         self._volume = RobotVolume(self.config, [robot_of(seen).gripper_width], at=self.start)
         table = self.config.table
         raised = self.config.model_copy(update={"table": table.model_copy(update={"height": table.height + HEADROOM})})
-        self._above_table = Checker(raised, self._volume, NOTHING, self.start)
-        self._clear_of_fixtures = Checker(self.config, self._volume, NOTHING, self.start)
+        self._above_table = CollisionChecker(raised, self._volume, NOTHING, self.start)
+        self._clear_of_fixtures = CollisionChecker(self.config, self._volume, NOTHING, self.start)
         self._obstacles, self._room = self._see_obstacles(seen)
         self._trail = [self.start]
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from bridge.geometry import UP, Array, make_pose, norm
-from bridge.grasping.held import outline_middle
+from bridge.grasping.attached import outline_middle
 
 from .model import ARM, HAND, IMAGE_SIZE
 

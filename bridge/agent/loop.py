@@ -30,7 +30,7 @@ from bridge.errors import ArmbridgeError, RecordError
 
 Listener = Callable[[str, Mapping[str, Any]], None]
 
-MOST_CHARACTERS = 20_000
+MAX_CHARACTERS = 20_000
 STUCK_AFTER = 4  # times in a row that the same call came to nothing
 
 
@@ -52,8 +52,8 @@ def check_run(instruction: str, planner: Planner, budget: AgentBudget) -> None:
     """Refuse what can be refused before a cell is opened."""
     if budget.cost is not None and getattr(planner, "price", ()) is None:
         raise ArmbridgeError("a budget for cost needs the model's price per million input and output tokens")
-    if not 0 < len(instruction.strip()) <= MOST_CHARACTERS:
-        raise ArmbridgeError(f"the instruction must have 1 to {MOST_CHARACTERS:,} characters")
+    if not 0 < len(instruction.strip()) <= MAX_CHARACTERS:
+        raise ArmbridgeError(f"the instruction must have 1 to {MAX_CHARACTERS:,} characters")
 
 
 def run_agent(

@@ -12,7 +12,7 @@ from bridge.contract import MarkPointResult, PlaceResult, Result
 from bridge.contract.base import Vector
 from bridge.geometry import describe
 
-MOST_RECEIPTS, MOST_NOTES, MOST_LISTED, MOST_MARKS = 24, 10, 12, 500
+MAX_RECEIPTS, MAX_NOTES, MAX_LISTED, MAX_MARKS = 24, 10, 12, 500
 # Objects have no names here. One picked up this near to where another was left is taken to be that one.
 SAME_PLACE, SAME_HEIGHT, FALL_RADIUS = 0.04, 0.1, 0.15
 
@@ -32,8 +32,8 @@ class Moved(Taken):
 
 class Memory:
     def __init__(self) -> None:
-        self.receipts: deque[str] = deque(maxlen=MOST_RECEIPTS)
-        self.notes: deque[str] = deque(maxlen=MOST_NOTES)
+        self.receipts: deque[str] = deque(maxlen=MAX_RECEIPTS)
+        self.notes: deque[str] = deque(maxlen=MAX_NOTES)
         self.held: Taken | None = None
         self.moved: list[Moved] = []
         self.unknown: str | None = None  # the call whose outcome nobody has looked at
@@ -47,7 +47,7 @@ class Memory:
             self.receipts.append(f"{result.id} {result.status}{basis}: {one_line(result.message, 160)}")
         if isinstance(result, MarkPointResult) and result.position is not None:
             self._marks[result.id] = result.position
-            if len(self._marks) > MOST_MARKS:
+            if len(self._marks) > MAX_MARKS:
                 del self._marks[next(iter(self._marks))]
         seen = observation_in(result)
         if result.status == "unknown":
@@ -69,7 +69,7 @@ class Memory:
             found.append(f"The gripper holds what {self.held.taken_by} took from {describe(self.held.origin)}.")
         return found + [
             f"What {item.taken_by} took from {describe(item.origin)} was dropped during {item.left_by}."
-            for item in self.moved[-MOST_LISTED:]
+            for item in self.moved[-MAX_LISTED:]
             if item.dropped
         ]
 
@@ -79,10 +79,10 @@ class Memory:
         found = self.urgent() + [
             f"What {item.taken_by} took from {describe(item.origin)} was left at {describe(item.left_at)} "
             f"by {item.left_by}."
-            for item in set_down[-MOST_LISTED:]
+            for item in set_down[-MAX_LISTED:]
         ]
-        if len(set_down) > MOST_LISTED:
-            found.append(f"{len(set_down) - MOST_LISTED} more things were moved before those.")
+        if len(set_down) > MAX_LISTED:
+            found.append(f"{len(set_down) - MAX_LISTED} more things were moved before those.")
         return found
 
     def _take(self, position: Vector, call: str) -> None:

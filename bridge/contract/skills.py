@@ -10,7 +10,7 @@ from bridge.contract.observation import ActionResult
 from bridge.contract.spatial import require_one_of
 from bridge.geometry import unit
 
-Verdict = Literal["yes", "no", "unknown"]
+Signal = Literal["yes", "no", "unknown"]
 
 
 class Grasp(Request):
@@ -33,15 +33,15 @@ class Grasp(Request):
 class HoldSignals(BaseModel):
     """Three independent answers to: is something held?"""
 
-    stall: Verdict = Field(description="The fingers stopped on something and still press on it.")
-    weight: Verdict = Field(description="The wrist feels added weight. unknown below the sensor's noise.")
-    depth: Verdict = Field(description="The cameras see the object up at the fingers.")
+    stall: Signal = Field(description="The fingers stopped on something and still press on it.")
+    weight: Signal = Field(description="The wrist feels added weight. unknown below the sensor's noise.")
+    depth: Signal = Field(description="The cameras see the object up at the fingers.")
     width: float = Field(description="The gap between the pads, in metres.")
     mass: float = Field(description="Kilograms, from the wrist's force sensor.")
 
 
 class GraspResult(ActionResult):
-    holding: Verdict | None = Field(None, description="yes needs the stall and one more signal, none against.")
+    holding: Signal | None = Field(None, description="yes needs the stall and one more signal, none against.")
     signals: HoldSignals | None = None
     width: float | None = Field(None, description="The object's width between the fingers, in metres.")
     attempts: int | None = Field(None, description="How many times the fingers closed.")

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-MOST_WORKERS = 256
+MAX_WORKERS = 256
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LP_NUM_THREADS"), "1")
 # Images come and go all the time, so a worker keeps their pages rather than hand them back each time.
 KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 2**29, "MALLOC_MMAP_THRESHOLD_": 2**25, "MALLOC_TOP_PAD_": 2**26}
@@ -42,8 +42,8 @@ class Cluster:
     def __init__(self, workers: int | None = None, scheduler: str | None = None) -> None:
         if workers is not None and scheduler is not None:
             raise ArmbridgeError("--workers cannot be used with --scheduler, which has its own")
-        if workers is not None and not 0 < workers <= MOST_WORKERS:
-            raise ArmbridgeError(f"the number of workers must be from 1 to {MOST_WORKERS}")
+        if workers is not None and not 0 < workers <= MAX_WORKERS:
+            raise ArmbridgeError(f"the number of workers must be from 1 to {MAX_WORKERS}")
         self._distributed = import_extra("distributed", "eval")
         self._workers, self._scheduler = workers, scheduler
         self._open = contextlib.ExitStack()

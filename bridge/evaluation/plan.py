@@ -24,7 +24,7 @@ from bridge.record.output import replacing
 
 FORMAT_VERSION = 1
 PLAN = "plan.json"
-MOST_EPISODES = 100_000
+MAX_EPISODES = 100_000
 SPLITS: dict[str, tuple[Split, ...]] = {
     "hidden": ("hidden",),
     "development": ("development",),
@@ -137,8 +137,8 @@ def make_plan(
     numbers, drawn = read_seeds(seeds)
     found = load_suite(reference := locate_suite(suite))
     chosen = [found.task(name) for name in dict.fromkeys(tasks)] or found.tasks
-    if len(chosen) * len(numbers) * len(SPLITS[split]) > MOST_EPISODES:
-        raise ArmbridgeError(f"a sweep may have at most {MOST_EPISODES:,} episodes")
+    if len(chosen) * len(numbers) * len(SPLITS[split]) > MAX_EPISODES:
+        raise ArmbridgeError(f"a sweep may have at most {MAX_EPISODES:,} episodes")
     if agent.kind == "reference" and (lacking := [task.name for task in chosen if task.reference is None]):
         raise ArmbridgeError(f"there is no reference solution for {', '.join(lacking)}: name an agent with --agent")
     return Plan(

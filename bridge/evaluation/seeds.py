@@ -5,7 +5,7 @@ import secrets
 
 from bridge.errors import ArmbridgeError
 
-MOST_SEEDS = 10_000
+MAX_SEEDS = 10_000
 SEED_LIMIT = 2**32
 
 
@@ -29,5 +29,5 @@ def read_seeds(given: str) -> tuple[tuple[int, ...], bool]:
 
 
 def _check_count(count: int) -> None:
-    if not 0 < count <= MOST_SEEDS:
-        raise ArmbridgeError(f"a sweep needs 1 to {MOST_SEEDS:,} seeds, not {count:,}")
+    if not 0 < count <= MAX_SEEDS:
+        raise ArmbridgeError(f"a sweep needs 1 to {MAX_SEEDS:,} seeds, not {count:,}")

@@ -21,7 +21,7 @@ from bridge.replay import replay
 from bridge.replay.rebuilding import rebuild_backend
 
 TILE = (640, 480)
-MOST_COLUMNS = 3
+MAX_COLUMNS = 3
 CAPTION_HEIGHT = 80
 STILLS_RATE, MOTION_RATE = 1, 15  # frames a second
 COLOURS = {"ok": "#52c98b", "refused": "#f0b849", "failed": "#ff7b72"}
@@ -45,7 +45,7 @@ class _Screen:
     """Each camera's newest image stays until another takes its place."""
 
     def __init__(self, cameras: list[str]) -> None:
-        columns = max(1, min(len(cameras), MOST_COLUMNS))
+        columns = max(1, min(len(cameras), MAX_COLUMNS))
         self.corners = {name: (i % columns * TILE[0], i // columns * TILE[1]) for i, name in enumerate(cameras)}
         self.size = (columns * TILE[0], math.ceil(len(cameras) / columns) * TILE[1] + CAPTION_HEIGHT)
         self._canvas = Image.new("RGB", self.size, "#12161c")

@@ -13,8 +13,8 @@ from bridge.contract import Request, ToolSpec
 from bridge.errors import CannotDo
 from bridge.gate.call import Call, Tool
 
-MOST_ITEMS = 20
-MOST_CHARACTERS = 200
+MAX_ITEMS = 20
+MAX_CHARACTERS = 200
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
@@ -66,7 +66,7 @@ def _explain(spec: ToolSpec, problem: Mapping[str, Any]) -> str:
 
 def recordable(value: object, depth: int = 0) -> Any:
     """Any value as JSON of bounded size. Only what was refused needs this: a valid request is kept whole."""
-    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.size <= MOST_ITEMS):
+    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.size <= MAX_ITEMS):
         value = value.tolist()
     if value is None or isinstance(value, bool):
         return value
@@ -75,10 +75,10 @@ def recordable(value: object, depth: int = 0) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
     if isinstance(value, str):
-        return value[:MOST_CHARACTERS].encode(errors="backslashreplace").decode()
+        return value[:MAX_CHARACTERS].encode(errors="backslashreplace").decode()
     if isinstance(value, Mapping) and depth < 3:
-        items = islice(value.items(), MOST_ITEMS)
+        items = islice(value.items(), MAX_ITEMS)
         return {str(recordable(key, 3)): recordable(item, depth + 1) for key, item in items}
     if isinstance(value, list | tuple) and depth < 3:
-        return [recordable(item, depth + 1) for item in value[:MOST_ITEMS]]
+        return [recordable(item, depth + 1) for item in value[:MAX_ITEMS]]
     return f"<{type(value).__name__}>"

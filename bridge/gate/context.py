@@ -11,10 +11,10 @@ from bridge.gate.arguments import did_you_mean, parse_request
 from bridge.gate.call import Approver, Call
 from bridge.gate.senses import Senses
 from bridge.geometry import Array, describe
-from bridge.grasping.held import Held
-from bridge.motion.collision import Checker
+from bridge.grasping.attached import AttachedObject
+from bridge.motion.collision import CollisionChecker
 from bridge.motion.follower import ForceGuard, MotionEnd
-from bridge.motion.planner import Planner, plan_free, plan_with
+from bridge.motion.planner import MotionPlanner, plan_free, plan_with
 from bridge.motion.robot import RobotVolume
 from bridge.motion.shapes import Shape
 from bridge.motion.trajectory import Trajectory
@@ -31,7 +31,9 @@ USABLE = [name for name, spec in BUILT_IN_TOOLS.items() if spec.effect == "acts"
 class ToolContext(Senses):
     """The only way from a tool to a backend. One lasts a whole run."""
 
-    def __init__(self, backend: Backend, approver: Approver | None = None, planner: Planner | None = None) -> None:
+    def __init__(
+        self, backend: Backend, approver: Approver | None = None, planner: MotionPlanner | None = None
+    ) -> None:
         super().__init__(backend)
         self.tare = WrenchTare()
         self._approver = approver
@@ -58,16 +60,16 @@ class ToolContext(Senses):
         start: Array | None = None,
         floor: float | None = None,
         held: Shape | None = None,
-    ) -> Checker:
+    ) -> CollisionChecker:
         """Collision checks against the world as last fused, with the robot as it is unless an argument differs.
 
         `floor` is as in `World.obstacles`.
         """
         start, widths = self.joints() if start is None else start, widths or [self.fingers().width]
         robot = self.volume(widths, start) if held is None else RobotVolume(self.config, widths, [held], start)
-        return Checker(self.config, robot, self.fuse().obstacles(floor), start)
+        return CollisionChecker(self.config, robot, self.fuse().obstacles(floor), start)
 
-    def plan(self, checker: Checker, goals: Sequence[Array]) -> Array:
+    def plan(self, checker: CollisionChecker, goals: Sequence[Array]) -> Array:
         """A clear joint path from the checker's start to one of the goals."""
         if self._planner is None:
             return plan_free(checker, checker.start, goals)
@@ -135,7 +137,7 @@ class ToolContext(Senses):
             self._backend.clock.sleep(POLL)
         self._backend.clock.sleep(seconds - int(seconds / POLL + 1e-6) * POLL)
 
-    def hold(self, held: Held | None) -> None:
+    def hold(self, held: AttachedObject | None) -> None:
         """Say what is between the fingers now, for collision checks and for the controller."""
         self.held = held
         self._backend.arm.carry((held.mass or 0.0) if held else 0.0)

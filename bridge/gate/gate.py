@@ -20,7 +20,7 @@ from bridge.gate.desk import Desk
 from bridge.gate.dispatch import known_tools, verdict_of
 from bridge.gate.recorder import Recorder
 from bridge.gate.turn import Turn
-from bridge.motion.planner import Planner
+from bridge.motion.planner import MotionPlanner
 from bridge.ports import Backend
 from bridge.record.journal import Entry
 
@@ -38,7 +38,7 @@ class Gate:
         tier: Tier = "T2",
         budget: Budget | None = None,
         approver: Approver | None = None,
-        planner: Planner | None = None,
+        planner: MotionPlanner | None = None,
         tools: Iterable[Tool] = (),
         lease: float = 10.0,
         metadata: Mapping[str, Any] | None = None,

@@ -13,7 +13,7 @@ from bridge.gate.call import Call
 from bridge.gate.changes import change_near
 from bridge.gate.evidence import Evidence, Mark
 from bridge.geometry import Array, describe, triple
-from bridge.grasping.held import Held
+from bridge.grasping.attached import AttachedObject
 from bridge.motion.kinematics import Kinematics
 from bridge.motion.robot import RobotVolume
 from bridge.motion.trajectory import TICK
@@ -33,7 +33,7 @@ class Senses:
 
     def __init__(self, backend: Backend) -> None:
         self.evidence = Evidence()
-        self.held: Held | None = None
+        self.held: AttachedObject | None = None
         self.state_known = True
         self._backend = backend
         self._began = backend.clock.now()

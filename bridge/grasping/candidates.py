@@ -9,7 +9,7 @@ from bridge.config import CellConfig
 from bridge.contract.base import Vector
 from bridge.geometry import UP, Array, frame_from_axes, norm, rotation_about, unit
 from bridge.grasping import pinches
-from bridge.grasping.held import upright_box
+from bridge.grasping.attached import upright_box
 from bridge.grasping.pinches import AREA, CONTACT_Z, OFFSET, OVERLAP, SKEW, TIP, WEDGE, WIDTH, X, Y
 from bridge.grasping.room import AMPLE_CLEARANCE, best_openings
 from bridge.grasping.walls import along_walls, lean_against, wall_normals
@@ -37,7 +37,7 @@ STEEPEST = 0.6  # faces that slope more against the pads, as at a corner, are ou
 
 
 @dataclass(frozen=True)
-class Grip:
+class GraspCandidate:
     pose: Array
     width: float  # of the object between the pads
     opening: float
@@ -48,7 +48,7 @@ class Grip:
 
 @dataclass(frozen=True)
 class Proposals:
-    grips: list[Grip]  # best first; the hand alone is clear at each
+    grips: list[GraspCandidate]  # best first; the hand alone is clear at each
     narrowest: float  # the least width across the object that was found, whether or not it fits
 
 
@@ -100,7 +100,7 @@ def propose(
     openings, clearances = best_openings(poses, rows[:, WIDTH], world, config, part.floor)
     costs = costs + 1.2 * (1 - np.clip(clearances / AMPLE_CLEARANCE, 0, 1)) ** 2
     grips = [
-        Grip(poses[i], rows[i, WIDTH], openings[i], rows[i, OVERLAP], clearances[i], costs[i])
+        GraspCandidate(poses[i], rows[i, WIDTH], openings[i], rows[i, OVERLAP], clearances[i], costs[i])
         for i in np.argsort(costs, kind="stable")
         if clearances[i] >= LEAST_CLEARANCE
     ]

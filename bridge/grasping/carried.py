@@ -10,10 +10,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from bridge.geometry import Array
-from bridge.grasping.held import outline_middle
+from bridge.grasping.attached import outline_middle
 from bridge.grasping.signals import Sighting
 from bridge.perception.cloud import Cloud
-from bridge.perception.registration import small_motion
+from bridge.perception.registration import icp
 from bridge.perception.segmentation import cluster_sizes, clusters
 from bridge.perception.view import View, sight
 
@@ -47,7 +47,7 @@ def turn_in_fingers(expected: Cloud, seen: Cloud, views: Sequence[View]) -> Arra
     unturned = Sighting.of_cloud(views, expected, 0.002)
     if unturned.absent_share < MISSING:
         return None
-    motion = small_motion(expected.points, seen.points)
+    motion = icp(expected.points, seen.points)
     turned = Sighting.of_cloud(views, expected.moved(motion), 0.002)
     return motion if turned.absent < unturned.absent / 3 and turned.present > 1.2 * unturned.present else None
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bridge.contract import HoldSignals
-from bridge.contract.skills import Verdict
+from bridge.contract.skills import Signal
 from bridge.geometry import GRAVITY, Array
 from bridge.perception.cloud import Cloud
 from bridge.perception.view import View, sight
@@ -41,13 +41,13 @@ class Sighting:
         return self.absent / max(self.present + self.absent, 1)
 
 
-def weight_signal(mass: float, *force_samples: Array) -> Verdict:
+def weight_signal(mass: float, *force_samples: Array) -> Signal:
     """The samples show the sensor's noise. A light thing gives no answer either way."""
     noise = sum(samples.var() / len(samples) for samples in force_samples) ** 0.5
     return "yes" if mass > max(LIGHTEST_FELT, 5 * noise / GRAVITY) else "unknown"
 
 
-def depth_signal(at_fingers: Sighting, where_it_stood: Sighting) -> Verdict:
+def depth_signal(at_fingers: Sighting, where_it_stood: Sighting) -> Signal:
     stayed = where_it_stood.decided and where_it_stood.absent_share < 0.15
     if at_fingers.decided:
         if at_fingers.absent_share < 0.6:
@@ -59,7 +59,7 @@ def depth_signal(at_fingers: Sighting, where_it_stood: Sighting) -> Verdict:
     return "yes" if where_it_stood.decided and where_it_stood.absent_share > 0.6 else "unknown"
 
 
-def holding(signals: HoldSignals) -> Verdict:
+def holding(signals: HoldSignals) -> Signal:
     if signals.stall == "no":
         return "no"
     others = (signals.weight, signals.depth)

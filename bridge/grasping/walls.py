@@ -9,7 +9,7 @@ from bridge.perception.cloud import voxel_keys
 NEIGHBOURS = 120  # points, which cover about a pad
 THIN = 0.0028  # metres of spread across a wall, sensor noise included
 LEANS = np.radians([8, 65])  # less does no harm, and more is a floor or a lid
-MOST_WALLS, APART = 10, 0.02
+MAX_WALLS, APART = 10, 0.02
 
 
 def wall_normals(points: Array, places: Array) -> Array:
@@ -36,6 +36,6 @@ def along_walls(places: Array, normals: Array) -> list[tuple[Array, Array]]:
     for place, normal in zip(places, normals, strict=True):
         if all(np.linalg.norm(place - other) > APART for _, other in chosen):
             chosen.append((frame_from_axes(normal * normal[2] - (0, 0, 1), normal), place))
-        if len(chosen) == MOST_WALLS:
+        if len(chosen) == MAX_WALLS:
             break
     return chosen

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from bridge.geometry import Array
-from bridge.motion.collision import Checker
+from bridge.motion.collision import CollisionChecker
 
 
 def arc_lengths(path: Array) -> Array:
     return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(path, axis=0), axis=1))])
 
 
-def blend(legs: Sequence[Array], checker: Checker, most: float = np.inf) -> Array:
+def blend(legs: Sequence[Array], checker: CollisionChecker, most: float = np.inf) -> Array:
     """Join dense paths that meet end to start. Each corner is cut as widely as stays clear.
 
     A cut takes at most half of a leg, and at most `most` radians of it.

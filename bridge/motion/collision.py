@@ -47,7 +47,7 @@ def densify(waypoints: Array, step: float) -> Array:
     return np.concatenate([waypoints[:1], *(line(start, end, step)[1:] for start, end in pairwise(waypoints))])
 
 
-class Checker:
+class CollisionChecker:
     """Collision checks for motions that begin at `start`.
 
     It keeps the small margin. A start that is already closer than that may leave, but not come closer.
@@ -114,13 +114,13 @@ class Checker:
         margins[rows, TABLE] = margins[rows, FIXTURE] = -TOUCH_DEPTH
         return self._with(margins=margins)
 
-    def unseeing(self, parts: tuple[str, ...]) -> Self:
+    def allowing(self, parts: tuple[str, ...]) -> Self:
         """For a caller that checks these parts against what was seen by other means."""
         margins = self._setup.margins.copy()
         margins[[shape.name in parts for shape in self.robot.shapes], SEEN] = OFF
         return self._with(margins=margins)
 
-    def wary(self, margin: float) -> Self:
+    def padded(self, margin: float) -> Self:
         """A wider margin from what was seen, for the parts that are still checked against it."""
         margins = self._setup.margins.copy()
         margins[margins[:, SEEN] > OFF, SEEN] = margin

@@ -6,7 +6,7 @@ from bridge.config import CellConfig
 from bridge.contract.base import Vector
 from bridge.errors import CannotDo
 from bridge.geometry import Array, angle_between, describe, frame_from_axes, make_pose, norm, rotation_about, unit
-from bridge.motion.collision import Checker
+from bridge.motion.collision import CollisionChecker
 from bridge.motion.kinematics import Kinematics, branch_of
 
 HALF_TURN = np.diag([-1.0, -1.0, 1.0, 1.0])  # about `approach`; it swaps the fingers and changes no grip
@@ -69,7 +69,7 @@ def require_reachable(config: CellConfig, kinematics: Kinematics, pose: Array, n
     return found
 
 
-def clear_goals(checker: Checker, pose: Array, near: Array) -> list[Array]:
+def clear_goals(checker: CollisionChecker, pose: Array, near: Array) -> list[Array]:
     """Joints at which the tool is at `pose` and nothing is touched, nearest first. Refuses if there are none."""
     found = require_reachable(checker.config, checker.kinematics, pose, near)
     clear = [joints for joints in found if checker.is_clear(joints)]

@@ -8,7 +8,7 @@ import numpy as np
 from bridge.errors import CannotDo
 from bridge.geometry import UP, Array, shifted
 from bridge.motion.blending import blend
-from bridge.motion.collision import Checker, line
+from bridge.motion.collision import CollisionChecker, line
 from bridge.motion.kinematics import JOINT_LIMITS, branch_of
 from bridge.motion.straight import interpolate
 
@@ -21,10 +21,10 @@ TREE_TRIES = 2500
 SHORTENING_PASSES = 3
 
 # From a checker, the start and some goals to joint waypoints that end at one of them. May raise `CannotDo`.
-Planner = Callable[[Checker, Array, Sequence[Array]], Array]
+MotionPlanner = Callable[[CollisionChecker, Array, Sequence[Array]], Array]
 
 
-def plan_with(planner: Planner, checker: Checker, start: Array, goals: Sequence[Array]) -> Array:
+def plan_with(planner: MotionPlanner, checker: CollisionChecker, start: Array, goals: Sequence[Array]) -> Array:
     """Another planner's path, which is trusted in nothing."""
     waypoints = np.asarray(planner(checker, start, goals), dtype=float)
     if waypoints.ndim != 2 or waypoints.shape[1] != 6 or not (np.abs(waypoints) <= JOINT_LIMITS).all():
@@ -38,7 +38,7 @@ def plan_with(planner: Planner, checker: Checker, start: Array, goals: Sequence[
     return path
 
 
-def plan_free(checker: Checker, start: Array, goals: Sequence[Array]) -> Array:
+def plan_free(checker: CollisionChecker, start: Array, goals: Sequence[Array]) -> Array:
     """A smooth, clear joint path to the first of the goals that can be reached."""
     for attempt, goal in enumerate([*goals[:2], goals[0]]):
         travel = checker.travelling(start, goal)
@@ -61,7 +61,7 @@ def travel_cost(steps: Array) -> Array:
 
 
 class _Search:
-    def __init__(self, checker: Checker, start: Array, goal: Array, random: np.random.Generator) -> None:
+    def __init__(self, checker: CollisionChecker, start: Array, goal: Array, random: np.random.Generator) -> None:
         self._checker = checker
         self._start, self._goal = start, goal
         self._random = random
@@ -171,7 +171,7 @@ class _Tree:
         self.nodes[: len(children) + 1] = [root, *children]
         self._parents = [-1] + [0] * len(children)
 
-    def extend(self, target: Array, checker: Checker, reach: float) -> int | None:
+    def extend(self, target: Array, checker: CollisionChecker, reach: float) -> int | None:
         """Grow from the nearest node towards a target, as far as is clear. Returns the new node."""
         distances = np.sqrt(((self.nodes[: len(self._parents)] - target) ** 2).sum(1))
         nearest = int(np.argmin(distances))

@@ -18,14 +18,14 @@ CORNERING_SHARE = 0.9  # of the acceleration limit that a bend may use
 
 
 @dataclass(frozen=True)
-class Gentle:
+class SpeedZone:
     """A stretch at one end of a path on which the tool point keeps under a speed."""
 
     length: float
     speed: float
 
 
-NOWHERE = Gentle(0.0, math.inf)
+NOWHERE = SpeedZone(0.0, math.inf)
 
 
 def time_path(
@@ -34,8 +34,8 @@ def time_path(
     limits: Limits,
     speed: float = 1.0,
     tool_speed: float = math.inf,
-    start: Gentle = NOWHERE,
-    end: Gentle = NOWHERE,
+    start: SpeedZone = NOWHERE,
+    end: SpeedZone = NOWHERE,
 ) -> Trajectory:
     """`speed` is a fraction of the cell's limit. `tool_speed` caps the tool point, in m/s."""
     lengths = arc_lengths(path)

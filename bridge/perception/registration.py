@@ -8,17 +8,17 @@ from bridge.geometry import Array, invert, make_pose, transform
 
 REACHES = (0.012, 0.006, 0.004)  # metres within which points are paired, narrowing as the fit improves
 ROUNDS = 12
-FEWEST_PAIRS, MOST_PAIRS = 30, 800
+FEWEST_PAIRS, MAX_PAIRS = 30, 800
 
 
-def small_motion(expected: Array, seen: Array) -> Array:
+def icp(expected: Array, seen: Array) -> Array:
     """The rigid motion that takes `expected` onto what is `seen` near it; none if too little is seen.
 
     Iterative closest points. Open3D's sums in parallel, so its last digits vary, and a record must replay exactly.
     """
     model = KDTree(expected)
     seen = seen[model.query(seen, distance_upper_bound=REACHES[0])[0] < REACHES[0]]
-    seen = seen[:: len(seen) // MOST_PAIRS + 1]
+    seen = seen[:: len(seen) // MAX_PAIRS + 1]
     back = np.eye(4)
     for reach in np.repeat(REACHES, ROUNDS):
         gaps, nearest = model.query(transform(back, seen), distance_upper_bound=reach)

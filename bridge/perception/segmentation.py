@@ -89,7 +89,7 @@ def segment(world: World, point: Array, colour: Array | None = None, others: Seq
     return _without_loose_pieces(nearby[chosen], point, beneath if beneath > ground + 0.004 else ground)
 
 
-def readings(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Iterator[Part]:
+def hypotheses(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Iterator[Part]:
     """Answers to what the object is, the likeliest first: the patch of one colour, then all that is joined to it.
 
     A patch with other colours all round it is print on something larger, so it comes last.

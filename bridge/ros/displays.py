@@ -17,7 +17,7 @@ from bridge.ros.messages import LATCHED, point, vector
 from bridge.ros.publishing import wanted
 from bridge.ros_names import ROOT
 
-MOST_MARKS = 20
+MAX_MARKS = 20
 
 
 class Displays:
@@ -25,7 +25,7 @@ class Displays:
         self._gate = gate
         self._marks_topic = node.create_publisher(MarkerArray, "~/marks", LATCHED)
         self._path_topic = node.create_publisher(Path, "~/planned_path", LATCHED)
-        self._marks: deque[Entry] = deque(maxlen=MOST_MARKS)
+        self._marks: deque[Entry] = deque(maxlen=MAX_MARKS)
         self._path: Any = None
         self._shown_path: Any = None
         self._shown_marks: list[Entry] = []

@@ -20,9 +20,9 @@ from bridge.geometry import Array
 
 OPAQUE = "$python"  # {"$python": "bytes"} stands for a value that JSON cannot hold
 ARRAY = "$numpy"  # {"$numpy": [1, 2]} stands for an array
-MOST_DEPTH = 12
-MOST_ITEMS = 100_000
-MOST_CHARACTERS = 4_000_000
+MAX_DEPTH = 12
+MAX_ITEMS = 100_000
+MAX_CHARACTERS = 4_000_000
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Attachments:
 
 
 def encode_arguments(arguments: object) -> str:
-    budget = MOST_ITEMS
+    budget = MAX_ITEMS
 
     def plain(value: object, depth: int) -> Any:
         nonlocal budget
@@ -53,14 +53,14 @@ def encode_arguments(arguments: object) -> str:
         if value is None or isinstance(value, bool | float):
             return value
         if isinstance(value, str):
-            return value[: MOST_CHARACTERS // 10]
+            return value[: MAX_CHARACTERS // 10]
         if isinstance(value, int):
             return max(-(10**400), min(value, 10**400))  # json refuses to write many more digits
         if isinstance(value, Real | Decimal):
             return float(value)
-        if isinstance(value, Mapping) and depth < MOST_DEPTH and len(value) <= budget:
+        if isinstance(value, Mapping) and depth < MAX_DEPTH and len(value) <= budget:
             return {str(key): plain(item, depth + 1) for key, item in value.items()}
-        if isinstance(value, list | tuple | range | set | frozenset) and depth < MOST_DEPTH and len(value) <= budget:
+        if isinstance(value, list | tuple | range | set | frozenset) and depth < MAX_DEPTH and len(value) <= budget:
             return [plain(item, depth + 1) for item in value]
         return {OPAQUE: type(value).__name__}
 
@@ -70,7 +70,7 @@ def encode_arguments(arguments: object) -> str:
 def decode_arguments(text: str) -> object:
     """Text that is not JSON, or is too long, stays text: the gate refuses and records it."""
     try:
-        return json.loads(text, object_hook=_restore) if len(text) <= MOST_CHARACTERS else text
+        return json.loads(text, object_hook=_restore) if len(text) <= MAX_CHARACTERS else text
     except (ValueError, RecursionError):
         return text
 

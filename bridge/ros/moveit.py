@@ -13,7 +13,7 @@ import yaml
 from bridge.config import CellConfig
 from bridge.errors import ArmbridgeError, CannotDo
 from bridge.geometry import Array
-from bridge.motion.collision import TRAVEL_MARGIN, Checker
+from bridge.motion.collision import TRAVEL_MARGIN, CollisionChecker
 from bridge.motion.kinematics import JOINT_NAMES
 from bridge.motion.shapes import Shape
 from bridge.ros.description import urdf
@@ -72,7 +72,7 @@ class MoveItPlanner:
             except RuntimeError as error:
                 raise ArmbridgeError(f"MoveIt cannot start: {error}") from error
 
-    def __call__(self, checker: Checker, start: Array, goals: Sequence[Array]) -> Array:
+    def __call__(self, checker: CollisionChecker, start: Array, goals: Sequence[Array]) -> Array:
         width = finger_width(checker)
         for padding in PADDINGS:
             scene = self._scene(checker, padding)
@@ -87,7 +87,7 @@ class MoveItPlanner:
         if self._moveit is not None:
             self._moveit.shutdown()
 
-    def _scene(self, checker: Checker, padding: float) -> Any:
+    def _scene(self, checker: CollisionChecker, padding: float) -> Any:
         from moveit.core.planning_scene import PlanningScene
         from moveit_msgs.msg import AttachedCollisionObject
 

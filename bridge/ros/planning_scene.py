@@ -1,4 +1,4 @@
-"""What MoveIt is told: the robot's semantics, and the obstacles that a `Checker` knows, as boxes."""
+"""What MoveIt is told: the robot's semantics, and the obstacles that a `CollisionChecker` knows, as boxes."""
 
 from itertools import combinations
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 
 from bridge.geometry import Array, frame_from_axes, make_pose, unit
-from bridge.motion.collision import Checker
+from bridge.motion.collision import CollisionChecker
 from bridge.motion.shapes import FINGER, HELD, PAD_THICKNESS, Shape, fixed_shape
 from bridge.ros.frames import LINKS
 from bridge.ros_names import FINGERS, FLANGE, ROOT, TOOL
@@ -31,7 +31,7 @@ def srdf() -> str:
     return tostring(robot, encoding="unicode")
 
 
-def obstacles(checker: Checker) -> dict[str, list[Shape]]:
+def obstacles(checker: CollisionChecker) -> dict[str, list[Shape]]:
     config = checker.config
     normal = unit((-config.table.slope[0], -config.table.slope[1], 1))
     slab = make_pose(frame_from_axes(normal, (1, 0, 0)), (0, 0, config.table.height) - SLAB[2] * normal)
@@ -44,12 +44,12 @@ def obstacles(checker: Checker) -> dict[str, list[Shape]]:
     return {name: shapes for name, shapes in groups.items() if shapes}
 
 
-def held_shapes(checker: Checker) -> list[Shape]:
+def held_shapes(checker: CollisionChecker) -> list[Shape]:
     """In the tool's frame."""
     return [shape for shape in checker.robot.shapes if shape.name == HELD]
 
 
-def finger_width(checker: Checker) -> float:
+def finger_width(checker: CollisionChecker) -> float:
     """The widest that the fingers are during the motion."""
     pad = next(shape for shape in checker.robot.shapes if shape.name == FINGER)
     return float(2 * (abs(pad.pose[0, 3]) + pad.half_size[0] - PAD_THICKNESS))

@@ -5,11 +5,11 @@ from dataclasses import replace
 from bridge.errors import CannotDo
 from bridge.gate.context import ToolContext
 from bridge.geometry import describe, invert, norm, transform
+from bridge.grasping.attached import AttachedObject
 from bridge.grasping.carried import as_now_seen
-from bridge.grasping.held import Held
 from bridge.grasping.signals import Sighting
 from bridge.perception.cloud import Cloud
-from bridge.perception.registration import small_motion
+from bridge.perception.registration import icp
 from bridge.perception.view import sight
 
 SLIP = 0.003  # metres by which the fingers may close on a held thing before it counts as slipped
@@ -45,25 +45,27 @@ def require_still_held(context: ToolContext, hanging_free: bool = False) -> None
             context.hold(held)
 
 
-def measure_again(context: ToolContext, held: Held) -> Held:
+def measure_again(context: ToolContext, held: AttachedObject) -> AttachedObject:
     """Look at a thing that hangs in the open: how it has settled between the pads, and what was hidden of it."""
     earlier = context.fuse().recent_views()
     context.look()
     tool, width = context.tool_pose(), context.fingers().width
     world = context.fuse(context.volume([width], context.joints(), empty=True))
-    settled = held.moved(small_motion(held.cloud.points, transform(invert(tool), world.latest.points)))
+    settled = held.moved(icp(held.cloud.points, transform(invert(tool), world.latest.points)))
     cloud = as_now_seen(settled.cloud.moved(tool), world.latest, context.views(), earlier)
     return _refit(context, replace(settled, width=width), cloud, has_slid=False)
 
 
-def _refit(context: ToolContext, held: Held, cloud: Cloud, has_slid: bool) -> Held:
+def _refit(context: ToolContext, held: AttachedObject, cloud: Cloud, has_slid: bool) -> AttachedObject:
     """Hold these points in place of the thing's old ones."""
     tool, world = context.tool_pose(), context.fuse()
     # Its box is fitted with the thing turned upright, however the hand holds it now.
     upright = invert(tool @ held.base)
     cloud = cloud.moved(upright)
     floor = cloud.points[:, 2].min() if has_slid else 0.0
-    refitted = replace(Held.taken(cloud, floor, upright @ tool, held.width, held.force), mass=held.mass, confirmed=True)
+    refitted = replace(
+        AttachedObject.taken(cloud, floor, upright @ tool, held.width, held.force), mass=held.mass, confirmed=True
+    )
     context.hold(refitted)
     world.forget(refitted.contains(tool, world.cloud.points, 0.006))
     return refitted

@@ -13,13 +13,13 @@ from bridge.motion.goals import require_reachable, turned_towards
 from bridge.motion.planner import travel_cost
 from bridge.motion.shapes import PAD_TIP, finger_reach
 from bridge.motion.straight import straight_path, straight_prefix
-from bridge.motion.timing import Gentle
+from bridge.motion.timing import SpeedZone
 from bridge.steps.gripping import FULL_SPEED
 from bridge.steps.moving import Move, timed, travel
 
 LIGHT_GRIP = 20.0  # newtons
 STANDOFF = 0.035  # metres back along the fingers at which the straight approach begins, and the retreat ends
-ARRIVAL = Gentle(length=0.015, speed=0.1)
+ARRIVAL = SpeedZone(length=0.015, speed=0.1)
 SQUARE = np.radians(25)  # depth noise can tilt a small face's normal this far from level or upright
 QUARTER_TURNS = (0.0, np.pi / 2, np.pi / 4, -np.pi / 4)
 

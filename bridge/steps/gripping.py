@@ -5,7 +5,7 @@ import numpy as np
 from bridge.errors import CannotDo
 from bridge.gate.context import ToolContext
 from bridge.geometry import Array, invert, shifted, transform
-from bridge.grasping.held import Held
+from bridge.grasping.attached import AttachedObject
 from bridge.motion.shapes import PAD_BREADTH, PAD_ROOT, PAD_TIP, finger_reach
 from bridge.motion.straight import straight_prefix
 from bridge.perception.cloud import Cloud
@@ -14,7 +14,7 @@ from bridge.ports import GripperState
 from bridge.steps.moving import travel
 
 FULL_SPEED = 0.15
-DEFAULT_FORCE, MOST_FORCE = 80.0, 235.0
+DEFAULT_FORCE, MAX_FORCE = 80.0, 235.0
 FORCE_PER_KILOGRAM = 160.0  # holds at a friction of 0.4 and 1 g of acceleration, with a margin of six for twisting
 
 
@@ -74,7 +74,7 @@ def close_on_whatever_is_there(context: ToolContext, width: float, force: float,
     return fingers
 
 
-def close_on(context: ToolContext, part: Part, force: float) -> Held:
+def close_on(context: ToolContext, part: Part, force: float) -> AttachedObject:
     context.call.phase = "close"
     context.start_fingers(0.0, force, FULL_SPEED)
     fingers = context.await_fingers()
@@ -86,7 +86,7 @@ def close_on(context: ToolContext, part: Part, force: float) -> Held:
 def firm_up(context: ToolContext) -> None:
     """Grip a heavy thing harder."""
     held = context.held
-    if held is not None and (needed := min(FORCE_PER_KILOGRAM * (held.mass or 0), MOST_FORCE)) > held.force:
+    if held is not None and (needed := min(FORCE_PER_KILOGRAM * (held.mass or 0), MAX_FORCE)) > held.force:
         context.start_fingers(0.0, needed, FULL_SPEED)
         held.force, held.width = needed, context.await_fingers().width
 
@@ -101,17 +101,17 @@ def back_off(context: ToolContext, opening: float, standoff: Array) -> None:
     travel(context, path[: max(1, checker.clear_length(path))])
 
 
-def take(context: ToolContext, cloud: Cloud, floor: float, width: float, force: float) -> Held:
+def take(context: ToolContext, cloud: Cloud, floor: float, width: float, force: float) -> AttachedObject:
     """Move an object's points from the world model into the hand."""
     tool, world = context.tool_pose(), context.fuse()
-    before = Held.taken(cloud, floor, tool, width, force)
+    before = AttachedObject.taken(cloud, floor, tool, width, force)
     world.forget(before.contains(tool, world.cloud.points))
     # Closing slides the object along the jaw until it is centred between the pads.
     pinched = cloud.points[_between_pads(cloud.points, tool, 0.085)] @ tool[:3, 0] - tool[:3, 3] @ tool[:3, 0]
     off_centre = (pinched.min() + pinched.max()) / 2 if len(pinched) else 0.0
     if len(pinched) and abs(np.ptp(pinched) - width) < 0.008:
         cloud = Cloud(cloud.points - off_centre * tool[:3, 0], cloud.colours, cloud.tolerances)
-    held = Held.taken(cloud, floor, tool, width, force)
+    held = AttachedObject.taken(cloud, floor, tool, width, force)
     context.hold(held)
     return held
 

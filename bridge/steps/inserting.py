@@ -7,10 +7,10 @@ import numpy as np
 from bridge.errors import CannotDo
 from bridge.gate.context import ToolContext
 from bridge.geometry import UP, Array, describe, invert, make_pose, norm, rotation_about, shifted
-from bridge.grasping.held import Held
+from bridge.grasping.attached import AttachedObject
 from bridge.motion.goals import turned_towards
 from bridge.motion.shapes import PAD_TIP, finger_reach
-from bridge.motion.timing import Gentle
+from bridge.motion.timing import SpeedZone
 from bridge.steps.controls import line_to
 from bridge.steps.moving import Move, contact_speed, free_path, timed, travel
 
@@ -32,7 +32,7 @@ class Socket:
     rim: float  # the height of its mouth
 
 
-def find_socket(context: ToolContext, held: Held, spot: Array, depth: float) -> Socket:
+def find_socket(context: ToolContext, held: AttachedObject, spot: Array, depth: float) -> Socket:
     home = spot - depth * UP
     if home[2] < context.config.table.height_at(*home[:2]) - 0.005:
         raise CannotDo("out_of_bounds", f"The object's base would end at {describe(home)}, under the table.")
@@ -53,11 +53,11 @@ def find_socket(context: ToolContext, held: Held, spot: Array, depth: float) -> 
     return Socket(home, rim)
 
 
-def base_of(context: ToolContext, held: Held) -> Array:
+def base_of(context: ToolContext, held: AttachedObject) -> Array:
     return (context.tool_pose() @ held.base)[:3, 3]
 
 
-def carry_over(context: ToolContext, held: Held, socket: Socket) -> None:
+def carry_over(context: ToolContext, held: AttachedObject, socket: Socket) -> None:
     """Upright, and turned by quarters if the arm needs that: a square peg keeps its alignment."""
     upright = turned_towards((context.tool_pose() @ held.base)[:3, :3], UP)
     over, checker, problems = (*socket.home[:2], socket.rim + HOVER), context.checker(), []
@@ -69,11 +69,11 @@ def carry_over(context: ToolContext, held: Held, socket: Socket) -> None:
             problems.append(problem)
             continue
         context.call.phase = "carry"
-        return travel(context, path, end=Gentle(0.012, 0.15))
+        return travel(context, path, end=SpeedZone(0.012, 0.15))
     raise problems[0]
 
 
-def push_home(context: ToolContext, held: Held, socket: Socket, force: float) -> int:
+def push_home(context: ToolContext, held: AttachedObject, socket: Socket, force: float) -> int:
     """Returns the number of pushes that it took. If it fails, the object is still held."""
     context.call.phase = "insert"
     height = socket.rim + CLEAR_OF_RIM
@@ -102,9 +102,9 @@ def push_home(context: ToolContext, held: Held, socket: Socket, force: float) ->
     )
 
 
-def _with_base_at(context: ToolContext, held: Held, position: Array) -> Array:
+def _with_base_at(context: ToolContext, held: AttachedObject, position: Array) -> Array:
     return shifted(context.tool_pose(), position - base_of(context, held))
 
 
-def _move_base(context: ToolContext, held: Held, position: Array) -> None:
+def _move_base(context: ToolContext, held: AttachedObject, position: Array) -> None:
     travel(context, line_to(context, _with_base_at(context, held, position)), tool_speed=0.1)

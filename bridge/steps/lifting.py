@@ -9,18 +9,18 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from bridge.contract import HoldSignals
-from bridge.contract.skills import Verdict
+from bridge.contract.skills import Signal
 from bridge.errors import CannotDo
 from bridge.gate.context import ToolContext
 from bridge.geometry import UP, Array, invert, norm, shifted, transform
+from bridge.grasping.attached import AttachedObject
 from bridge.grasping.carried import as_now_seen, came_along, turn_in_fingers, underside
-from bridge.grasping.held import Held
 from bridge.grasping.signals import Sighting, depth_signal, weight_signal
 from bridge.motion.blending import blend
-from bridge.motion.collision import Checker
+from bridge.motion.collision import CollisionChecker
 from bridge.motion.shapes import FINGER
 from bridge.motion.straight import straight_path
-from bridge.motion.timing import Gentle
+from bridge.motion.timing import SpeedZone
 from bridge.perception.segmentation import Part
 from bridge.perception.view import View
 from bridge.steps.gripping import close_on
@@ -28,8 +28,8 @@ from bridge.steps.moving import ARRIVED, timed
 
 LIFT = 0.07
 BRUSH = 0.006
-MOST_WAYS = 2  # that are tried, if something is met overhead
-LIFT_OFF = Gentle(length=0.01, speed=0.15)
+MAX_WAYS = 2  # that are tried, if something is met overhead
+LIFT_OFF = SpeedZone(length=0.01, speed=0.15)
 WEIGHING = 0.04  # seconds
 SETTLING, GIVE = 0.0006, 0.0009  # metres by which the fingers close while they lift, if it turns, or may slip
 CREEP, WATCHING = 0.0004, 0.25  # metres of further closing, in so many seconds, that tell a slip
@@ -88,9 +88,9 @@ def pick_up(context: ToolContext, part: Part, force: float) -> Lifted:
         cloud, floor = as_now_seen(carried, world.latest, views, earlier_views), (tool @ held.base)[2, 3]
         settling = held.width - fingers.width > SETTLING
         if turn is None:
-            held = Held.taken(cloud, underside(cloud, floor, views), tool, fingers.width, force)
+            held = AttachedObject.taken(cloud, underside(cloud, floor, views), tool, fingers.width, force)
         else:  # its box is fitted with the thing turned back upright
-            held = Held.taken(cloud.moved(invert(turn)), floor, invert(turn) @ tool, fingers.width, force)
+            held = AttachedObject.taken(cloud.moved(invert(turn)), floor, invert(turn) @ tool, fingers.width, force)
         held = replace(held, mass=max(mass, 0.0), confirmed=True, settling=settling)
         world.assume(before[expected & ~claimed])
         world.forget(held.contains(tool, world.cloud.points, 0.006))
@@ -98,7 +98,7 @@ def pick_up(context: ToolContext, part: Part, force: float) -> Lifted:
     return Lifted(signals, path, source.points, before.points[~claimed], slipping)
 
 
-def _depth_signal(views: Sequence[View], source: Array, carried: Array, from_robot: Array) -> Verdict:
+def _depth_signal(views: Sequence[View], source: Array, carried: Array, from_robot: Array) -> Signal:
     """The fingers themselves must not pass for the object, nor a tall thing's lower part for its top."""
     at_fingers = carried[(KDTree(source).query(carried)[0] > 0.008) & (from_robot > 0.005)]
     vacated = source[KDTree(carried).query(source)[0] > 0.008]
@@ -128,7 +128,7 @@ def _until_contact() -> Iterator[None]:
             raise
 
 
-def _lift(context: ToolContext, held: Held) -> Array:
+def _lift(context: ToolContext, held: AttachedObject) -> Array:
     """Straight up; or, with something overhead, back out the way the hand came."""
     context.call.phase = "lift"
     # The object's box is a rough one. Its sides may brush what stood beside it, under the force guard.
@@ -141,7 +141,7 @@ def _lift(context: ToolContext, held: Held) -> Array:
     def passes_where_it_met(path: Array) -> bool:
         return bool(met) and bool(KDTree(context.kinematics.pose(path)[:, :3, 3]).query(met)[0].min() < BRUSH)
 
-    for path in islice(filterfalse(passes_where_it_met, ways), MOST_WAYS):
+    for path in islice(filterfalse(passes_where_it_met, ways), MAX_WAYS):
         if (place := _follow_or_go_back(context, path)) is None:
             return path
         met.append(place)
@@ -167,7 +167,7 @@ def _follow_or_go_back(context: ToolContext, path: Array) -> Array | None:
     return None
 
 
-def _ways_up(context: ToolContext, checker: Checker) -> Iterator[Array]:
+def _ways_up(context: ToolContext, checker: CollisionChecker) -> Iterator[Array]:
     pose = context.kinematics.pose(checker.start)
     for rise, back in ((LIFT, 0), (0.02, 0.06), (0.004, LIFT), (0, LIFT), (0.035, 0), (0, 0.035), (0.015, 0)):
         try:

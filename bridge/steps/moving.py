@@ -8,7 +8,7 @@ import numpy as np
 from bridge.errors import CannotDo
 from bridge.gate.context import ToolContext
 from bridge.geometry import Array, describe, norm, unit
-from bridge.motion.collision import Checker
+from bridge.motion.collision import CollisionChecker
 from bridge.motion.follower import MotionEnd
 from bridge.motion.goals import clear_goals, require_reachable
 from bridge.motion.straight import straight_path, straight_prefix
@@ -55,7 +55,7 @@ def travel(context: ToolContext, path: Array, speed: float = 1.0, **limits: Any)
     Move(timed(context, path, speed, **limits)).run(context)
 
 
-def free_path(context: ToolContext, checker: Checker, target: Array) -> Array:
+def free_path(context: ToolContext, checker: CollisionChecker, target: Array) -> Array:
     return context.plan(checker, clear_goals(checker, target, checker.start))
 
 

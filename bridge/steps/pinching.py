@@ -9,8 +9,8 @@ import numpy as np
 from bridge.errors import CannotDo
 from bridge.gate.context import ToolContext
 from bridge.geometry import Array, describe, frame_from_axes, norm, shifted, unit
-from bridge.grasping.held import outline_middle
-from bridge.motion.collision import Checker
+from bridge.grasping.attached import outline_middle
+from bridge.motion.collision import CollisionChecker
 from bridge.motion.shapes import MAX_WIDTH
 from bridge.motion.straight import straight_prefix
 from bridge.motion.trajectory import Trajectory
@@ -25,7 +25,7 @@ FACE_RADIUS = 0.06
 CLOSING_SPEED = 0.05
 STRAIN = 5.0  # newtons of sideways force from which the hand gives way
 YIELD_SPEED, YIELD_REACH, YIELDS = 0.004, 0.006, 4
-MOST_OVERLOADS = 3
+MAX_OVERLOADS = 3
 FEELING = 0.02  # seconds over which the wrench is averaged
 
 
@@ -49,7 +49,7 @@ class Pinch:
     """The fingers on a control."""
 
     context: ToolContext
-    checker: Checker
+    checker: CollisionChecker
     opening: float
     force: float
     empty: Array  # the wrench with nothing touched
@@ -95,7 +95,7 @@ class Pinch:
             met = self.context.follow(trajectory, way, touch).ending == "contact"
         except CannotDo as problem:
             self._overloads += 1
-            if problem.code != "contact" or self._overloads == MOST_OVERLOADS:
+            if problem.code != "contact" or self._overloads == MAX_OVERLOADS:
                 raise
             return False
         self._overloads = 0

@@ -10,13 +10,13 @@ from scipy.spatial import KDTree
 from bridge.errors import CannotDo
 from bridge.gate.context import ToolContext
 from bridge.geometry import UP, Array, describe, invert, make_pose, norm, rotation_about, shifted, transform
-from bridge.grasping.held import Held
+from bridge.grasping.attached import AttachedObject
 from bridge.motion.blending import blend
-from bridge.motion.collision import Checker
+from bridge.motion.collision import CollisionChecker
 from bridge.motion.goals import require_reachable, solutions, turned_towards
 from bridge.motion.shapes import HELD, MAX_WIDTH
 from bridge.motion.straight import straight_prefix
-from bridge.motion.timing import Gentle
+from bridge.motion.timing import SpeedZone
 from bridge.perception.world import THIN
 from bridge.steps.carrying import measure_again
 from bridge.steps.moving import Move, timed, travel
@@ -26,8 +26,8 @@ HOVERS = (0.06, 0.025, 0.012)
 SEARCH_FROM, SEARCH_TO = 0.007, 0.025  # metres above and below the expected landing
 LEEWAYS = (0.005, 0.0025)  # how far down that search must have room to go, or it could end in the air
 LANDING_SPEED = 0.035
-DESCENT = Gentle(length=0.012, speed=0.15)
-MOST_SEARCHES, MOST_SNUG_GOALS = 3, 8
+DESCENT = SpeedZone(length=0.012, speed=0.15)
+MAX_SEARCHES, MAX_SNUG_GOALS = 3, 8
 SNUG = 0.004  # metres between the object's own points and others, where its box does not fit
 ROUNDED_FOOT = 0.012  # metres above its base, below which a side that no camera sees may turn inwards
 LONG = 0.09  # metres: a small turn in the fingers hardly moves the middle of a shorter thing
@@ -58,7 +58,7 @@ def surface_below(context: ToolContext, position: Array) -> Array:
     return np.array([*position[:2], max([top, *(z for z in tops if z < position[2] + 0.008)])])
 
 
-def plan_landing(context: ToolContext, held: Held, spot: Array) -> Landing:
+def plan_landing(context: ToolContext, held: AttachedObject, spot: Array) -> Landing:
     """With the object upright, and turned about the vertical no more than it takes to fit."""
     start = context.joints()
     upright = turned_towards((context.tool_pose() @ held.base)[:3, :3], UP)
@@ -68,7 +68,7 @@ def plan_landing(context: ToolContext, held: Held, spot: Array) -> Landing:
     if not goals:
         require_reachable(context.config, context.kinematics, poses[0], start)
     carrying, low = context.checker(), context.checker(floor=spot[2])
-    for descent, opening in islice(_descents(context, held, goals, low, carrying), MOST_SEARCHES):
+    for descent, opening in islice(_descents(context, held, goals, low, carrying), MAX_SEARCHES):
         try:
             way = context.plan(carrying, [descent[0]])
         except CannotDo:
@@ -93,14 +93,18 @@ def plan_landing(context: ToolContext, held: Held, spot: Array) -> Landing:
 
 
 def _descents(
-    context: ToolContext, held: Held, goals: Sequence[Array], low: Checker, carrying: Checker
+    context: ToolContext,
+    held: AttachedObject,
+    goals: Sequence[Array],
+    low: CollisionChecker,
+    carrying: CollisionChecker,
 ) -> Iterator[tuple[Array, float]]:
     """Clear ways down, each with how far the fingers can open there. The roomiest come first."""
 
     def among(goals: Sequence[Array], unchecked: tuple[str, ...]) -> Iterator[tuple[Array, float]]:
         for leeway, release in product(LEEWAYS, RELEASES):
             opening = min(held.width + release, MAX_WIDTH)
-            opened = low.with_hand(context.volume([held.width, opening], low.start)).unseeing(unchecked)
+            opened = low.with_hand(context.volume([held.width, opening], low.start)).allowing(unchecked)
             descents = (_descent(context, opened, carrying, goal, leeway) for goal in goals)
             yield from ((descent, opening) for descent in descents if descent is not None)
 
@@ -110,10 +114,10 @@ def _descents(
     rises = np.arange(0, HOVERS[0], 2 * SNUG)[:, None, None] * UP
     swept = ((transform(pose, outline) + rises).reshape(-1, 3) for pose in context.kinematics.pose(goals))
     fits = (obstacles.query(points, distance_upper_bound=SNUG)[0].min() > SNUG for points in swept)
-    yield from among(list(islice(compress(goals, fits), MOST_SNUG_GOALS)), (HELD,))
+    yield from among(list(islice(compress(goals, fits), MAX_SNUG_GOALS)), (HELD,))
 
 
-def _outline(context: ToolContext, held: Held) -> Array:
+def _outline(context: ToolContext, held: AttachedObject) -> Array:
     """In the tool frame: its seen points, and the sides that may hang unseen below them."""
     tool = context.tool_pose()
     points = held.cloud.thinned(SNUG).moved(tool).points
@@ -121,7 +125,9 @@ def _outline(context: ToolContext, held: Held) -> Array:
     return transform(invert(tool), np.vstack([points, hidden]))
 
 
-def _descent(context: ToolContext, near: Checker, far: Checker, goal: Array, leeway: float) -> Array | None:
+def _descent(
+    context: ToolContext, near: CollisionChecker, far: CollisionChecker, goal: Array, leeway: float
+) -> Array | None:
     """The straight way down that ends where the search for contact begins."""
     if not near.is_clear(goal):
         return None
@@ -137,7 +143,7 @@ def _descent(context: ToolContext, near: Checker, far: Checker, goal: Array, lee
     return None
 
 
-def aim(context: ToolContext, held: Held, spot: Array) -> tuple[Held, Landing]:
+def aim(context: ToolContext, held: AttachedObject, spot: Array) -> tuple[AttachedObject, Landing]:
     """A thing that is settling, or was taken from the side and so sags, is measured again above the spot."""
     landing = plan_landing(context, held, spot)
     is_long = held.shape.half_size[:2].max() > LONG / 2
@@ -154,7 +160,7 @@ def aim(context: ToolContext, held: Held, spot: Array) -> tuple[Held, Landing]:
         return held, replace(landing, path=landing.descent)
 
 
-def land(context: ToolContext, held: Held, landing: Landing) -> None:
+def land(context: ToolContext, held: AttachedObject, landing: Landing) -> None:
     context.call.phase = "carry"
     try:
         Move(timed(context, landing.path, end=DESCENT)).run(context)

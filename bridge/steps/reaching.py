@@ -10,22 +10,22 @@ from bridge.errors import CannotDo
 from bridge.gate.context import ToolContext
 from bridge.gate.evidence import Mark
 from bridge.geometry import UP, Array, describe, frame_from_axes, make_pose, norm, rotation_about, shifted, unit
-from bridge.grasping.candidates import TILTS, WIDEST, Grip, directions, propose
+from bridge.grasping.candidates import TILTS, WIDEST, GraspCandidate, directions, propose
 from bridge.motion.blending import blend
 from bridge.motion.goals import HALF_TURN, turned_towards
 from bridge.motion.kinematics import branch_of
 from bridge.motion.planner import travel_cost
 from bridge.motion.shapes import FINGER, MAX_WIDTH
 from bridge.motion.straight import straight_path
-from bridge.motion.timing import Gentle
-from bridge.perception.segmentation import Part, readings
+from bridge.motion.timing import SpeedZone
+from bridge.perception.segmentation import Part, hypotheses
 from bridge.steps.gripping import FULL_SPEED
 from bridge.steps.moving import Move, free_path, timed, travel
 
 GOOD_COST = 1.3  # a grip from above that is this good ends the search
 STANDOFF = 0.04  # metres between the fingertips and the object where the straight approach begins
-APPROACH = Gentle(length=0.05, speed=0.3)
-MOST_APPROACHES, MOST_SEARCHES = 200, 4
+APPROACH = SpeedZone(length=0.05, speed=0.3)
+MAX_APPROACHES, MAX_SEARCHES = 200, 4
 WRIST_FLIP = 0.6  # what turning the wrist over adds to a grip's cost
 ARM_ROOM = 0.005
 COARSE = 0.0042  # metres: points less exact than this leave a tight or small grip in doubt
@@ -39,7 +39,7 @@ class Target:
     mark: Mark
     approach: Vector | None
     jaw: Vector | None
-    tried: list[Grip] = field(default_factory=list)
+    tried: list[GraspCandidate] = field(default_factory=list)
     neighbours: list[Array] = field(default_factory=list)  # points that proved to be other objects'
 
 
@@ -48,7 +48,7 @@ class Reach:
     """A checked way to a grip."""
 
     part: Part
-    grip: Grip
+    grip: GraspCandidate
     to_standoff: Array
     approach: Array
 
@@ -105,9 +105,9 @@ def _search(context: ToolContext, target: Target) -> Reach:
     context.call.phase = "perceive"
     narrowest, size, fits = np.inf, 0, False
     is_free = target.approach is None and target.jaw is None
-    for part in readings(world, mark.position, mark.colour, target.neighbours):
+    for part in hypotheses(world, mark.position, mark.colour, target.neighbours):
         size = len(part.cloud)
-        grips: list[Grip] = []
+        grips: list[GraspCandidate] = []
         stages = [[0.0]] if target.approach else [[0.0], [*TILTS, *-TILTS]]
         for tilts in stages:
             context.raise_if_stopped()
@@ -140,14 +140,14 @@ def _explain(context: ToolContext, mark: Mark, size: int, narrowest: float, fits
     return NoGrip("collision", message, worth_a_look=not fits)
 
 
-def _is_new(grip: Grip, tried: Sequence[Grip]) -> bool:
+def _is_new(grip: GraspCandidate, tried: Sequence[GraspCandidate]) -> bool:
     return all(
         norm(grip.pose[:3, 3] - old.pose[:3, 3]) > 0.008 or abs(grip.pose[:3, 0] @ old.pose[:3, 0]) < 0.9
         for old in tried
     )
 
 
-def _first_reachable(context: ToolContext, part: Part, grips: Sequence[Grip]) -> Reach | None:
+def _first_reachable(context: ToolContext, part: Part, grips: Sequence[GraspCandidate]) -> Reach | None:
     if not grips:
         return None
     context.call.phase = "plan"
@@ -161,14 +161,14 @@ def _first_reachable(context: ToolContext, part: Part, grips: Sequence[Grip]) ->
     effort = 0.1 * travel_cost(goals - start) + 0.1 * np.maximum(0, np.abs(goals[:, 5]) - np.pi)
     effort[len(either_jaw) :] += WRIST_FLIP
     costs = np.tile([grip.cost for grip in grips], 4) + effort
-    arm_alone = context.checker([MAX_WIDTH / 2], floor=part.floor).touching((FINGER, "gripper")).wary(ARM_ROOM)
+    arm_alone = context.checker([MAX_WIDTH / 2], floor=part.floor).touching((FINGER, "gripper")).padded(ARM_ROOM)
     approaches = searches = 0
     for index in np.argsort(costs)[: np.isfinite(costs).sum()]:
         grip, goal = grips[index % len(grips)], goals[index]
         if not arm_alone.is_clear(goal):
             continue
         approaches += 1
-        if approaches > MOST_APPROACHES or searches == MOST_SEARCHES:
+        if approaches > MAX_APPROACHES or searches == MAX_SEARCHES:
             break
         pose = context.kinematics.pose(goal)
         try:

@@ -5,12 +5,12 @@ import numpy as np
 from bridge.errors import CannotDo
 from bridge.gate.context import ToolContext
 from bridge.geometry import Array, describe, norm, shifted, transform, triple
+from bridge.grasping.attached import AttachedObject, outline_middle
 from bridge.grasping.carried import as_now_seen
-from bridge.grasping.held import Held, outline_middle
 from bridge.grasping.signals import Sighting
 from bridge.motion.straight import straight_prefix
 from bridge.perception.cloud import Cloud
-from bridge.perception.registration import small_motion
+from bridge.perception.registration import icp
 from bridge.steps.gripping import FULL_SPEED
 from bridge.steps.moving import travel
 
@@ -20,7 +20,7 @@ MOVED = 0.08  # the share of its points seen through, from which an object is no
 RIGHTING = np.radians(6)  # an object that landed on an edge of its base tips this far at most to stand flat
 
 
-def release(context: ToolContext, held: Held, opening: float) -> Cloud:
+def release(context: ToolContext, held: AttachedObject, opening: float) -> Cloud:
     """Open and back away. Returns the object's points where it was let go."""
     context.call.phase = "release"
     tool, world = context.tool_pose(), context.fuse()
@@ -50,7 +50,7 @@ def require_stayed(context: ToolContext, left: Cloud, base: Array, spot: Array) 
         message = "The object landed and was released, but no camera can see it there. Move away and look."
         raise CannotDo("unconfirmed", message, **fields)
     if sighting.absent_share > MOVED:
-        motion = small_motion(left.points, seen.points)
+        motion = icp(left.points, seen.points)
         left, settled = left.moved(motion), transform(motion, base)
         stands = motion[2, 2] > np.cos(RIGHTING) and norm(settled[:2] - spot[:2]) <= OFF_CENTRE
         again = Sighting.of_cloud(context.views(), left)

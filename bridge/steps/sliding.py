@@ -6,7 +6,7 @@ import numpy as np
 
 from bridge.gate.context import ToolContext
 from bridge.geometry import Array, frame_from_axes, norm, shifted, unit
-from bridge.motion.timing import Gentle
+from bridge.motion.timing import SpeedZone
 from bridge.steps.controls import rotations_towards
 from bridge.steps.moving import timed
 from bridge.steps.pinching import Pinch
@@ -40,7 +40,7 @@ class Sliding:
         while not self.at_stop and (left := norm(delta) - self.distance) > DONE:
             context.call.phase = "slide"
             path = pinch.line(shifted(context.tool_pose(), min(leg, left) * way))
-            trajectory = timed(context, path, tool_speed=fastest, start=Gentle(0.001, fastest / 2))
+            trajectory = timed(context, path, tool_speed=fastest, start=SpeedZone(0.001, fastest / 2))
             self.at_stop = pinch.strive(trajectory, way, self.limit)
             before = context.tool_pose()[:3, 3]
             pinch.give_way(way)

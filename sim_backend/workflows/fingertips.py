@@ -97,7 +97,7 @@ TASK = Task(
     [
         Artifact(
             "fingertip.xml",
-            f"MJCF with 1 to {rig.MOST_GEOMS} geoms ({', '.join(rig.SHAPES)}) in its worldbody, which set only "
+            f"MJCF with 1 to {rig.MAX_GEOMS} geoms ({', '.join(rig.SHAPES)}) in its worldbody, which set only "
             f"{', '.join(rig.GEOMETRY)}. Each is at least {1000 * rig.THINNEST:g} mm thick, is joined to the pad or to "
             f"another, and has its bounding box between {rig.ENVELOPE[0].tolist()} and {rig.ENVELOPE[1].tolist()}.",
             20_000,

@@ -15,7 +15,7 @@ from bridge.motion.shapes import MAX_WIDTH
 from ..scenes.mjcf import element, geom
 
 ENVELOPE = np.array([(-0.015, -0.011, -0.03), (0.02, 0.011, 0.03)])
-MOST_GEOMS, THINNEST = 24, 0.003
+MAX_GEOMS, THINNEST = 24, 0.003
 OFF_CENTRE, SLIP, TURN = 0.0015, 0.002, np.radians(5)
 SHAPES = {"box": 3, "cylinder": 2, "capsule": 1, "sphere": 1}  # with how many of their sizes are thicknesses
 GEOMETRY, COSMETIC = ("type", "size", "pos", "euler", "quat", "axisangle", "fromto"), ("name", "rgba")
@@ -47,8 +47,8 @@ def read_fingertip(text: str | bytes) -> list[str]:
         angle = node.get("angle", angle)
         if node.tag == "geom":
             geoms.append(element("geom", **{key: value for key, value in node.items() if key in GEOMETRY}))
-    if not 0 < len(geoms) <= MOST_GEOMS:
-        raise SubmissionError(f"the design must have 1 to {MOST_GEOMS} geoms, not {len(geoms)}")
+    if not 0 < len(geoms) <= MAX_GEOMS:
+        raise SubmissionError(f"the design must have 1 to {MAX_GEOMS} geoms, not {len(geoms)}")
     try:
         shapes = element("worldbody", _PAD, *geoms)
         model = mujoco.MjModel.from_xml_string(element("mujoco", element("compiler", angle=angle), shapes))

@@ -8,7 +8,7 @@ import bridge
 from bridge.config import Box, CellConfig, Table
 from bridge.demo.program import put_sponge_in_tray
 from bridge.geometry import invert, transform
-from bridge.motion.collision import Checker
+from bridge.motion.collision import CollisionChecker
 from bridge.motion.robot import RobotVolume
 from bridge.record import open_record
 from bridge.ros import planning_scene
@@ -26,7 +26,7 @@ def inside(shapes, points):
 
 
 def test_the_scene_holds_the_table_the_fixtures_and_every_seen_point():
-    checker = Checker(CONFIG, RobotVolume(CONFIG, [0.02, 0.06]), POST, HOME)
+    checker = CollisionChecker(CONFIG, RobotVolume(CONFIG, [0.02, 0.06]), POST, HOME)
     scene = planning_scene.obstacles(checker)
     assert list(inside(scene["table"], [(0.5, 0, 0.019), (0.5, 0, 0.021)])) == [True, False]
     assert inside(scene["fixtures"], [WALL.centre]).all()

@@ -14,8 +14,8 @@ from bridge.text import read_text
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent
-MOST_CHARACTERS = 20_000
-MOST_SKILLS = 200
+MAX_CHARACTERS = 20_000
+MAX_SKILLS = 200
 _HEADER = re.compile(r"\s*---[ \t]*\n(.*?)\n[ \t]*---[ \t]*(?:\n|$)", re.DOTALL)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
@@ -41,7 +41,7 @@ def load_skills(*paths: str | Path, shipped: bool = True) -> dict[str, Skill]:
     for path in ([SHIPPED] if shipped else []) + [Path(path).expanduser() for path in paths]:
         sources: dict[str, Path] = {}
         for file in _files_in(path):
-            skill = parse_skill(read_text(file, "skill", 4 * MOST_CHARACTERS), str(file))
+            skill = parse_skill(read_text(file, "skill", 4 * MAX_CHARACTERS), str(file))
             if sources.setdefault(skill.name, file) != file:
                 raise ArmbridgeError(f"{sources[skill.name]} and {file} are both called {skill.name!r}: rename one")
             skills[skill.name] = skill
@@ -53,8 +53,8 @@ def usable(skills: Mapping[str, Skill], tools: Collection[str]) -> dict[str, Ski
 
 
 def parse_skill(text: str, source: str = "the skill") -> Skill:
-    if len(text) > MOST_CHARACTERS:
-        raise ArmbridgeError(f"{source} is longer than {MOST_CHARACTERS:,} characters")
+    if len(text) > MAX_CHARACTERS:
+        raise ArmbridgeError(f"{source} is longer than {MAX_CHARACTERS:,} characters")
     text = "\n".join(line.rstrip() for line in text.replace("\xa0", " ").splitlines())
     if (odd := _CONTROL.search(text)) is not None:
         line = text.count("\n", 0, odd.start()) + 1
@@ -99,6 +99,6 @@ def _files_in(path: Path) -> list[Path]:
         return [path]
     files = [file for file in path.glob("*.[mM][dD]") if file.stem.upper() != "README" and file.name[0] != "."]
     files += path.glob("*/SKILL.md")
-    if not 0 < len(files) <= MOST_SKILLS:
-        raise ArmbridgeError(f"{path} has {len(files)} skills (NAME.md or NAME/SKILL.md); it needs 1 to {MOST_SKILLS}")
+    if not 0 < len(files) <= MAX_SKILLS:
+        raise ArmbridgeError(f"{path} has {len(files)} skills (NAME.md or NAME/SKILL.md); it needs 1 to {MAX_SKILLS}")
     return sorted(files)

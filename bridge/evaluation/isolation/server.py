@@ -16,7 +16,7 @@ from bridge.gate.gate import Gate
 from bridge.record.blobs import BlobStore, blob_in
 from bridge.record.journal import BLOBS, Entry
 
-MOST_CONNECTIONS = 32
+MAX_CONNECTIONS = 32
 MESSAGES_PER_CALL, SPARE_MESSAGES = 5, 200  # refusals, stops and annotations are not charged to the budget
 TOPICS = ("agent", "planner", "planner_fault", "host", "checker", "usage")
 
@@ -30,12 +30,12 @@ class Server:
         self.said_on_leaving = ""
         self.listener = socket.socket(socket.AF_UNIX)
         self.listener.bind(str(address))
-        self.listener.listen(MOST_CONNECTIONS)
+        self.listener.listen(MAX_CONNECTIONS)
         self._gate, self._blobs = gate, BlobStore(gate.record / BLOBS)
         tools = [_describe(spec) for spec in gate.tools.values()]
         self._card = {"format": FORMAT_VERSION, **card, "config": gate.config.model_dump(mode="json"), "tools": tools}
         self._messages_left = SPARE_MESSAGES + MESSAGES_PER_CALL * (card["budget"]["calls"] or 10_000)
-        self._places = threading.Semaphore(MOST_CONNECTIONS)
+        self._places = threading.Semaphore(MAX_CONNECTIONS)
         self._one_call = threading.Lock()
         self._recorded: Entry = {}
         gate.subscribe(self._remember)

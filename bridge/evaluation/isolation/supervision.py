@@ -22,7 +22,7 @@ from bridge.evaluation.isolation.wire import INSTRUCTION_VARIABLE, SOCKET_VARIAB
 from bridge.gate.gate import Gate
 
 KEPT_OUTPUT = 500_000  # bytes from the beginning, and as many from the end
-MOST_OUTPUT = 100_000_000
+MAX_OUTPUT = 100_000_000
 GRACE = 2.0  # seconds in which to call finish once time is up, and to exit after finish
 POLL = 0.1
 
@@ -86,8 +86,8 @@ def _watch(
 
 
 def _flood(server: Server, output: "_Output") -> tuple[str, str] | None:
-    if output.size > MOST_OUTPUT:
-        return "flooded", f"it printed more than {MOST_OUTPUT // 10**6} MB"
+    if output.size > MAX_OUTPUT:
+        return "flooded", f"it printed more than {MAX_OUTPUT // 10**6} MB"
     if server.flooded:
         return "flooded", "it sent far more messages than its budget has calls, or one that was too long"
     return None

@@ -14,14 +14,14 @@ from ...scenes.bins import BIN, TRAY  # both are in the instruction
 OFFSETS = sorted(product((-0.165, -0.055, 0.055, 0.165), (0.11, 0, -0.11)), key=lambda offset: -np.hypot(*offset))
 SLOTS = [(TRAY.centre[0] + x, TRAY.centre[1] + y, 0.01) for x, y in OFFSETS]
 FINGERS = 0.07  # metres round the tool point
-MOST_PICKS = 24
+MAX_PICKS = 24
 
 
 def clear_bin(cell: Cell, instruction: str = "", parts: int | None = None) -> None:
     """If it is told how many `parts` there are, it need not search the bin once it has moved that many."""
     seen: Observation = cell.observe()
     slots, looked_closer = list(SLOTS), False
-    for _ in range(MOST_PICKS):
+    for _ in range(MAX_PICKS):
         if (after := _pick(cell, seen)) is not None:
             holding = after.robot is not None and after.robot.gripping
             seen = _set_down(cell, slots) if holding else after

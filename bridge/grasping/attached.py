@@ -26,7 +26,7 @@ def outline_middle(points: Array) -> Array:
 
 
 @dataclass
-class Held:
+class AttachedObject:
     """Its geometry is in the tool frame."""
 
     cloud: Cloud
@@ -39,12 +39,12 @@ class Held:
     settling: bool = False  # the fingers closed a little as they lifted, so it may go on turning between them
 
     @staticmethod
-    def taken(cloud: Cloud, floor: float, tool: Array, width: float, force: float) -> "Held":
+    def taken(cloud: Cloud, floor: float, tool: Array, width: float, force: float) -> "AttachedObject":
         """From the points in base_link of an upright thing whose base is at height `floor`."""
         box, half_size = upright_box(np.vstack([cloud.points, (*cloud.points[0, :2], floor)]))
         base = make_pose(box[:3, :3], (*outline_middle(cloud.points), box[2, 3] - half_size[2]))
         to_tool = invert(tool)
-        return Held(
+        return AttachedObject(
             cloud.moved(to_tool), Shape(HELD, TOOL_FRAME, to_tool @ box, half_size), to_tool @ base, width, force
         )
 
@@ -53,7 +53,7 @@ class Held:
         """From its base, which is a guess, up to its lowest seen points. One from a heap may end anywhere between."""
         return max(0.0, float(np.quantile(transform(invert(self.base), self.cloud.points)[:, 2], 0.01)))
 
-    def moved(self, motion: Array) -> "Held":
+    def moved(self, motion: Array) -> "AttachedObject":
         """After it has made this motion, in the tool frame, between the fingers."""
         shape = replace(self.shape, pose=motion @ self.shape.pose)
         return replace(self, cloud=self.cloud.moved(motion), shape=shape, base=motion @ self.base)
