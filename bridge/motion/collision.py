@@ -9,9 +9,9 @@ import numpy as np
 
 from bridge.compiled import kernel
 from bridge.config import CellConfig
-from bridge.errors import CannotDo
-from bridge.geometry import Array, describe, norm
+from bridge.geometry import Array, describe, norm, triple
 from bridge.motion import distance
+from bridge.motion.contact import Collision, CollisionError, CollisionKind, furthest_point, nearest_point
 from bridge.motion.distance import CLEAR, FIXTURE, KEEP_OUT, KINDS, OUTSIDE, SEEN, SELF, TABLE
 from bridge.motion.robot import CHAIN, RobotVolume
 from bridge.motion.shapes import ARM, FINGER, HELD, fixed_shape, pack
@@ -25,6 +25,15 @@ TOUCH_DEPTH = 0.015  # how far past a configured surface a search for contact ma
 OFF = -1e9
 # Bounds on how far any part of the robot travels per radian of each joint, in a typical working pose.
 LEVERS = np.array([0.85, 0.9, 0.65, 0.35, 0.28, 0.12])
+_KINDS = {
+    TABLE: CollisionKind.TABLE,
+    SEEN: CollisionKind.SEEN,
+    FIXTURE: CollisionKind.FIXTURE,
+    KEEP_OUT: CollisionKind.KEEP_OUT,
+    SELF: CollisionKind.SELF,
+}
+
+__all__ = ["Collision", "CollisionChecker", "CollisionError", "CollisionKind", "densify", "line"]
 
 
 @kernel
@@ -142,41 +151,43 @@ class CollisionChecker:
         row = distance.first_fault(rows, self._setup, self._grid, True)[0]
         return len(rows) if row < 0 else row
 
-    def require_clear(self, rows: Array, where: str) -> None:
-        """Refuse, saying which part would meet what. `where` begins the sentence."""
+    def first_collision(self, rows: Array) -> Collision | None:
+        """The first of these joint positions that is not clear, with what meets what there."""
         rows = np.atleast_2d(rows)
         row, code = distance.first_fault(rows, self._setup, self._grid, True)
         if code == CLEAR:
-            return
-        at = f"with the tool at {describe(self.kinematics.pose(rows[row])[:3, 3])}"
+            return None
+        tcp = triple(self.kinematics.pose(rows[row])[:3, 3])
         if code == OUTSIDE:
-            space = self.config.workspace
-            raise CannotDo(
-                "out_of_bounds",
-                f"{where} the tool would leave the workspace, {describe(space.low, 2)} to "
-                f"{describe(space.high, 2)}, {at}. Choose a target inside it.",
-            )
+            corners = f"{describe(self.config.workspace.low, 2)} to {describe(self.config.workspace.high, 2)}"
+            return Collision("tool", CollisionKind.WORKSPACE, f"the workspace, {corners}", tcp, tcp, row)
         index, kind = divmod(code, KINDS)
-        part = self.robot.shapes[index].name
-        if kind == KEEP_OUT:
-            zone = self._nearest_box(rows[row], index, kind)
-            raise CannotDo("out_of_bounds", f"{where} the {part} would enter the keep-out zone {zone!r}, {at}.")
-        if kind == SELF:
-            raise CannotDo("collision", f"{where} the {part} would hit the arm itself, {at}. Try another pose.")
-        if kind == FIXTURE:
-            obstacle = f"the fixture {self._nearest_box(rows[row], index, kind)!r}"
-        else:
-            obstacle = "the table" if kind == TABLE else "something that the cameras see"
-        raise CannotDo(
-            "collision",
-            f"{where} the {part} would hit {obstacle}, {at}. Aim higher or further from it, or use "
-            "move_to with until_contact to touch it.",
-        )
+        obstacle, position = self._meeting(self.robot.placed(rows[row]), index, kind)
+        return Collision(self.robot.shapes[index].name, _KINDS[kind], obstacle, triple(position), tcp, row)
 
-    def _nearest_box(self, joints: Array, index: int, kind: int) -> str:
-        shape = self.robot.placed(joints)[index]
-        gaps = [distance.shape_gap(shape, box, 1.0) if box[16] == kind else np.inf for box in self._setup.boxes]
-        return self._boxes[int(np.argmin(gaps))].name
+    def require_clear(self, rows: Array, where: str) -> None:
+        """Raise `CollisionError` unless every row is clear. `where` begins its sentence."""
+        if (collision := self.first_collision(rows)) is not None:
+            raise CollisionError(collision, where)
+
+    def _meeting(self, placed: Array, index: int, kind: int) -> tuple[str, Array]:
+        """What one placed shape is too near to, and that obstacle's nearest point."""
+        shape = placed[index]
+        if kind == TABLE:
+            normal, height = self._setup.table[:3], self._setup.table[3]
+            lowest = furthest_point(shape, -normal)
+            return "the table", lowest - (lowest @ normal - height) * normal
+        if kind == SEEN:
+            gaps = distance.point_gaps(placed[index : index + 1], self.seen, 1.0)
+            return "something that the cameras see", self.seen[np.argmin(gaps)]
+        if kind == SELF:
+            others = [(self.robot.shapes[other].name, placed[other]) for other in range(self._setup.pairs[index])]
+        else:
+            others = [
+                (box.name, row) for box, row in zip(self._boxes, self._setup.boxes, strict=True) if row[16] == kind
+            ]
+        name, nearest = min(others, key=lambda other: distance.shape_gap(shape, other[1], 1.0))
+        return name, nearest_point(nearest, shape)
 
     def _gaps(self, joints: Array, up_to: Array) -> Array:
         caps = np.where(self._switched_on, up_to + 1e-3, OFF)

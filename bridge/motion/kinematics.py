@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bridge.config import ArmGeometry, ToolMount
+from bridge.config import ArmGeometry, CellConfig, ToolMount
 from bridge.geometry import UP, Array, invert, make_pose, rotation_about
 
 JOINT_NAMES = tuple(
@@ -14,6 +14,7 @@ JOINT_LIMITS = np.array([2, 2, 1, 2, 2, 2]) * np.pi
 NOMINAL = ArmGeometry()
 # UR's `base`, where its Denavit-Hartenberg chain starts, is base_link turned half a turn.
 BASE = np.diag([-1.0, -1.0, 1.0, 1.0])
+WRIST_FLIP = 4.0  # radians: turning the wrist over is a last resort
 
 Branch = tuple[int, int, int]  # signs for shoulder, elbow and wrist: the arm's configuration
 
@@ -74,6 +75,14 @@ def _solve_nominal(flanges: Array, branch: Branch) -> Array:
 class Kinematics:
     """One arm with its tool. Poses are the tool frame's, in base_link."""
 
+    joint_names = JOINT_NAMES
+    joint_limits = np.column_stack([-JOINT_LIMITS, JOINT_LIMITS])  # radians: lowest and highest, a row a joint
+    reach = (0.25, 0.85)  # metres from the base between which it works
+
+    @classmethod
+    def of(cls, config: CellConfig) -> "Kinematics":
+        return cls(config.arm, config.tool)
+
     def __init__(self, arm: ArmGeometry = NOMINAL, tool: ToolMount | None = None) -> None:
         tool = tool or ToolMount()
         self.arm = arm
@@ -99,6 +108,20 @@ class Kinematics:
         joints = near + wrap(joints - near)
         joints -= 2 * np.pi * np.sign(joints) * (np.abs(joints) > JOINT_LIMITS)
         return joints.reshape(*np.shape(poses)[:-2], 6)
+
+    def alternatives(self, poses: Array, near: Array) -> tuple[Array, Array]:
+        """The k ways to reach each of N poses: joints (k, N, n), NaN where there are none, and penalties (k, N).
+
+        A penalty is in radians of travel. It is 0 for `near`'s configuration, which comes first.
+        """
+        poses = np.reshape(poses, (-1, 4, 4))
+        shoulder, elbow, wrist = branch_of(near)
+        joints = np.array([self.solve(poses, near, (shoulder, elbow, side)) for side in (wrist, -wrist)])
+        return joints, np.repeat([[0.0], [WRIST_FLIP]], len(poses), axis=1)
+
+    def winding(self, joints: Array) -> Array:
+        """Radians between the last joint and the middle of its range, for one row or many."""
+        return np.abs(joints[..., -1] - self.joint_limits[-1].mean())
 
     def _refine(self, joints: Array, flanges: Array, branch: Branch) -> Array:
         """A calibrated arm has no closed form: aim the nominal one off by the error that is left."""
