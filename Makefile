@@ -40,7 +40,9 @@ lint: install-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy bridge
-	for folder in tools sim_backend robot_backend calibration; do $(BIN)/mypy $$folder || exit 1; done
+	# mypy does not know `package-dir`. This link lets it find what the suites import.
+	mkdir -p build/mypy/bridge && ln -sfn ../../../sim_backend build/mypy/bridge/sim_backend
+	for folder in tools sim_backend suites robot_backend calibration; do $(BIN)/mypy $$folder || exit 1; done
 	$(BIN)/lint-imports
 
 benchmarks: install-dev ros

@@ -11,8 +11,8 @@ import bridge
 from benchmarks import shared
 from bridge.sim_backend import SimBackend
 from bridge.sim_backend.scenes.bins import full_bin, heaped_bin
-from bridge.sim_backend.workflows.bin_clearing import is_in_tray
-from bridge.sim_backend.workflows.reference.clearing import clear_bin
+from bridge.suites.workflows.bin_clearing import is_in_tray
+from bridge.suites.workflows.reference.clearing import clear_bin
 
 PARTS = 12
 SETTLING = 3.0  # seconds before the program begins

@@ -16,7 +16,7 @@ EPISODES = 12
 SWEEP = ("eval", "manipulation", "--task", "put_in_tray", "--seeds", seeds(EPISODES), "--workers", 2, "--no-reports")
 UNRULY = """
 import itertools, os, time
-from bridge.sim_backend.tasks import SUITE
+from bridge.suites.manipulation import SUITE
 
 def solve(cell, instruction):
     for turn in itertools.count():

@@ -36,7 +36,7 @@ USES = {
 }
 LIFT = """
 from bridge.evaluation import run_episode
-from bridge.sim_backend.robosuite import SUITE, RobosuiteBackend
+from bridge.suites.robosuite import SUITE, RobosuiteBackend
 RobosuiteBackend("Lift").close()
 assert run_episode(SUITE.task("Lift"), 1).success
 """

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks import shared
 from bridge.evaluation import run_episode
-from bridge.sim_backend.lab import SUITE
-from bridge.sim_backend.lab.experiments import EXPERIMENTS
+from bridge.suites.lab import SUITE
+from bridge.suites.lab.experiments import EXPERIMENTS
 
 GUESSES = 20_000
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from bridge.sim_backend.lab import LabBackend
-from bridge.sim_backend.lab.experiments import EXPERIMENTS
+from bridge.suites.lab import LabBackend
+from bridge.suites.lab.experiments import EXPERIMENTS
 
 FOLDER = Path(__file__).parent.parent / "docs" / "images" / "lab"
 ABOVE_THE_FINGERS = slice(20, 370)

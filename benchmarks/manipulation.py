@@ -8,7 +8,7 @@ import numpy as np
 import bridge
 from benchmarks import shared
 from bridge.evaluation import Attempt
-from bridge.sim_backend.tasks import SUITE
+from bridge.suites.manipulation import SUITE
 
 
 def run_episode(task, seed, split):

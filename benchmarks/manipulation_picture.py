@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from bridge.sim_backend.tasks import SUITE
+from bridge.suites.manipulation import SUITE
 
 TILE, COLUMNS = (240, 165), 5
 

@@ -12,7 +12,7 @@ import numpy as np
 
 import bridge
 from benchmarks import shared
-from bridge.sim_backend.robosuite import LiberoBackend
+from bridge.suites.libero import LiberoBackend
 
 
 def drop_into(cell, spot):

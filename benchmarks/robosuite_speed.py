@@ -12,9 +12,9 @@ from benchmarks import shared
 from bridge.demo.program import put_sponge_in_tray
 from bridge.sim_backend import SimBackend
 from bridge.sim_backend.model import IMAGE_SIZE, MOUNTINGS
-from bridge.sim_backend.robosuite.backend import ARENAS
-from bridge.sim_backend.robosuite.environment import add_cameras
-from bridge.sim_backend.robosuite.loading import load_robosuite
+from bridge.suites.robosuite.backend import ARENAS
+from bridge.suites.robosuite.environment import add_cameras
+from bridge.suites.robosuite.loading import load_robosuite
 
 OBSERVATIONS = 10
 OPEN, CLOSED = -1, 1

@@ -1,7 +1,7 @@
 """robosuite's Lift, Stack and PickPlaceCan through the tools, judged by robosuite's own success checks."""
 
 from benchmarks import manipulation
-from bridge.sim_backend.robosuite import SUITE
+from bridge.suites.robosuite import SUITE
 
 
 def main(arguments=None):

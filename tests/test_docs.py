@@ -17,7 +17,7 @@ from bridge.agent.skills import parse_skill
 from bridge.cli import build_app
 from bridge.robot_backend.cell_file import load_cell_file
 from bridge.sim_backend import SimBackend
-from bridge.sim_backend.lab.answers import read_answer
+from bridge.suites.lab.answers import read_answer
 from bridge.web.approvals import Approvals
 from support.manual import PAGES, ROOT, Terminal, examples, mentions
 from support.ros import private_ros

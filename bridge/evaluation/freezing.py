@@ -13,7 +13,14 @@ from pathlib import Path
 from bridge import plugins
 from bridge.evaluation.agents import Agent
 
-PACKAGES = ("bridge", "bridge.tools", "bridge.sim_backend", "bridge.robot_backend", "bridge.calibration")
+PACKAGES = (
+    "bridge",
+    "bridge.tools",
+    "bridge.sim_backend",
+    "bridge.suites",
+    "bridge.robot_backend",
+    "bridge.calibration",
+)
 LIBRARIES = ("mujoco", "numba", "numpy", "scipy")
 SOURCES = (".py", ".xml", ".md", ".yaml")
 SCRIPTS = (".py", ".sh", ".bash", ".js", ".mjs", ".ts", ".rb", ".pl", ".jl", ".jar")

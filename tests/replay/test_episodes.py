@@ -5,7 +5,7 @@ import pytest
 from bridge import ArmbridgeError
 from bridge.evaluation import Suite, Task, run_episode
 from bridge.replay import replay
-from bridge.sim_backend.tasks import SUITE
+from bridge.suites.manipulation import SUITE
 from support.agents import EXAMPLES, example
 from support.runs import rewrite, run_command
 

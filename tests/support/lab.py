@@ -6,8 +6,8 @@ import json
 import bridge
 from bridge.evaluation.task import Attempt
 from bridge.record import open_record
-from bridge.sim_backend.lab import LabBackend
-from bridge.sim_backend.lab.scoring import judge
+from bridge.suites.lab import LabBackend
+from bridge.suites.lab.scoring import judge
 
 
 def bench(experiment, seed=1):

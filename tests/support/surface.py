@@ -41,6 +41,11 @@ MODULES = [
     "bridge.sim_backend.tasks",
     "bridge.sim_backend.virtual_cell",
     "bridge.sim_backend.workflows",
+    "bridge.suites.lab",
+    "bridge.suites.libero",
+    "bridge.suites.manipulation",
+    "bridge.suites.robosuite",
+    "bridge.suites.workflows",
     "bridge.toolkit",
     "bridge.web",
 ]
@@ -91,6 +96,10 @@ INTERNAL = {
     "bridge.sim_backend.robosuite.LiberoBackend": "name",
     "bridge.sim_backend.robosuite.RobosuiteBackend": "name",
     "bridge.sim_backend.virtual_cell.Console": "trace",
+    "bridge.suites.lab.LabBackend": "describe out_of_order",
+    "bridge.suites.libero.LiberoBackend": "name",
+    "bridge.suites.robosuite.LiberoBackend": "name",
+    "bridge.suites.robosuite.RobosuiteBackend": "name",
 }
 # Functions that hand their `**options` on.
 OPTIONS_OF = {

@@ -1,0 +1,1 @@
+"""The built-in task suites. Each is a package here, and an entry point of `armbridge.suites`."""

@@ -1,0 +1,73 @@
+"""Clearing the bin: take the highest part that can be gripped, and set it on a free spot of the tray."""
+
+from itertools import product
+
+import cv2
+import numpy as np
+
+from bridge import Cell
+from bridge.contract import ActionResult, Observation
+from bridge.sim_backend.scenes.bins import BIN, TRAY  # both are in the instruction
+
+# Those by the tray's walls come first, which keeps the roomy ones for the last and most awkward grips.
+OFFSETS = sorted(product((-0.165, -0.055, 0.055, 0.165), (0.11, 0, -0.11)), key=lambda offset: -np.hypot(*offset))
+SLOTS = [(TRAY.centre[0] + x, TRAY.centre[1] + y, 0.01) for x, y in OFFSETS]
+FINGERS = 0.07  # metres round the tool point
+MAX_PICKS = 24
+
+
+def clear_bin(cell: Cell, instruction: str = "", parts: int | None = None) -> None:
+    """If it is told how many `parts` there are, it need not search the bin once it has moved that many."""
+    seen: Observation = cell.observe()
+    slots, looked_closer = list(SLOTS), False
+    for _ in range(MAX_PICKS):
+        if (after := _pick(cell, seen)) is not None:
+            holding = after.robot is not None and after.robot.gripping
+            seen = _set_down(cell, slots) if holding else after
+        elif looked_closer or len(SLOTS) - len(slots) == parts:
+            return
+        else:  # the wrist camera sees what lies behind the bin's walls
+            above = cell.call("move_to", position=(*BIN.centre[:2], 0.22), approach=(0, 0, -1))
+            seen, looked_closer = _after(cell, above), True
+
+
+def _pick(cell: Cell, seen: Observation) -> Observation | None:
+    for camera, pixel in parts_in_bin(seen):
+        if (mark := cell.call("mark_point", observation=seen.id, camera=camera, pixel=pixel)).status == "ok":
+            result = cell.call("grasp", point=mark.id)
+            if result.status != "refused":
+                return _after(cell, result)
+    return None
+
+
+def _set_down(cell: Cell, slots: list[tuple[float, float, float]]) -> Observation:
+    for slot in list(slots):
+        if (result := cell.call("place", position=slot)).status != "refused":
+            slots.remove(slot)
+            seen = _after(cell, result)
+            if seen.robot is None or not seen.robot.gripping:
+                return seen
+    return _after(cell, cell.call("gripper", width=0.085))
+
+
+def _after(cell: Cell, result: object) -> Observation:
+    return (result.observation if isinstance(result, ActionResult) else None) or cell.observe()
+
+
+def parts_in_bin(seen: Observation) -> list[tuple[str, tuple[int, int]]]:
+    """A camera and a pixel on each raised patch inside the bin, the highest first."""
+    found = []
+    for camera, image in seen.images.items():
+        pixels = 2 * np.moveaxis(np.indices(image.depth[::2, ::2].shape)[::-1], 0, -1)
+        points = image.pose[:3, 3] + cv2.medianBlur(image.depth, 5)[::2, ::2, None] * image.rays(pixels)
+        inside = (np.abs(points[..., :2] - BIN.centre[:2]) < np.divide(BIN.size[:2], 2) - 0.012).all(-1)
+        raised = inside & (points[..., 2] > 0.0085) & (points[..., 2] < 0.09) & (image.depth[::2, ::2] > 0)
+        if seen.robot is not None:
+            raised[raised] = np.linalg.norm(points[raised] - seen.robot.position, axis=1) > FINGERS
+        count, labels = cv2.connectedComponents(cv2.erode(raised.astype(np.uint8), np.ones((3, 3))))
+        for patch in (labels == label for label in range(1, count)):
+            if patch.sum() >= 6:
+                order = np.argsort(heights := points[patch][:, 2])
+                chosen = order[3 * len(order) // 4]
+                found.append((heights[chosen], camera, tuple(pixels[patch][chosen].tolist())))
+    return [(camera, pixel) for _, camera, pixel in sorted(found, reverse=True)]

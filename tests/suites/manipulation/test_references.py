@@ -1,0 +1,37 @@
+"""Each reference solution passes its verifier, which gives nothing before the work is done."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import bridge
+from bridge.suites.manipulation import SUITE, reference
+from bridge.suites.manipulation.variants import judge
+
+PUBLIC = {"bridge", "bridge.contract", "bridge.geometry"}
+
+
+@pytest.mark.parametrize("task", SUITE.tasks, ids=lambda task: task.name)
+def test_reference_solves_a_hidden_scene(task):
+    instance = task.instance(0, "hidden")
+    state = instance.truth, instance.backend.model, instance.backend.data
+    with bridge.connect(instance.backend, budget=task.budget) as cell:
+        untouched = judge(*state)
+        assert (untouched.success, untouched.score) == (False, 0)
+        task.reference(cell, instance.instruction)
+        done = judge(*state)
+    assert (done.success, done.score) == (True, 1), done.reason
+    assert instance.truth.disturbance is None or instance.truth.disturbance.began is not None
+
+
+@pytest.mark.parametrize("path", sorted(Path(reference.__file__).parent.glob("*.py")), ids=lambda path: path.name)
+def test_references_reach_nothing_but_the_contract(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            assert node.level <= 1
+            assert node.module in PUBLIC or not node.module.startswith(("bridge", "mujoco"))
+        elif isinstance(node, ast.Import):
+            assert not any(alias.name.startswith(("bridge", "mujoco")) for alias in node.names)
+        elif isinstance(node, ast.Attribute):
+            assert node.attr != "transport"
