@@ -13,9 +13,11 @@ from bridge.config import CellConfig
 from bridge.errors import DeviceFault
 from bridge.geometry import Array
 from bridge.motion.follower import Follower, ForceGuard, MotionEnd
+from bridge.motion.streaming import STREAM_PERIOD, StreamFollower
 from bridge.motion.trajectory import TICK, Trajectory
 
 __all__ = [
+    "STREAM_PERIOD",
     "TICK",
     "Arm",
     "ArmState",
@@ -30,6 +32,9 @@ __all__ = [
     "GripperState",
     "Judged",
     "MotionEnd",
+    "Stream",
+    "StreamFollower",
+    "StreamingArm",
     "Trajectory",
 ]
 
@@ -65,6 +70,27 @@ class Arm(Protocol):
 
     def carry(self, mass: float) -> None:
         """Tell the controller the mass held at the tool point. The wrench goes on including its weight."""
+
+
+class Stream(Protocol):
+    """Set points one after another, with no rest between them."""
+
+    def send(self, joints: Array) -> ArmState | None:
+        """Aim at these joints, in radians, and return one `STREAM_PERIOD` after the last call did.
+
+        None means that the guard or a stop has ended the stream.
+        """
+
+    def close(self) -> MotionEnd:
+        """Come to rest on the last set point, unless the stream has ended. The arm is at rest when this returns."""
+
+
+@runtime_checkable
+class StreamingArm(Protocol):
+    """The arm's optional second mode. Without it, the tools that would use it move in short steps."""
+
+    def stream(self, guard: ForceGuard, stop: Event, speed: float) -> Stream:
+        """Servo to a `StreamFollower`'s set points, with no joint faster than `speed` rad/s."""
 
 
 class Gripper(Protocol):

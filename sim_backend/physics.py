@@ -100,9 +100,10 @@ class Physics:
         return self._on_hand[:, 3:].sum(0)
 
     def wrench(self) -> Array:
-        torque, force = self._on_hand.sum(0).reshape(2, 3)
-        lever = self.data.subtree_com[self._base] - self.data.site_xpos[self._flange]
-        return np.concatenate([force, torque + np.cross(lever, force)])
+        # In scalars, because the guard asks at every tick and np.cross takes as long as the step.
+        u, v, w, x, y, z = self._on_hand.sum(0).tolist()
+        a, b, c = (self.data.subtree_com[self._base] - self.data.site_xpos[self._flange]).tolist()
+        return np.array([x, y, z, u + b * z - c * y, v + c * x - a * z, w + a * y - b * x])
 
     def force_on_links(self) -> Array:
         """What the world exerts on the arm above the wrist sensor."""

@@ -1,37 +1,96 @@
 """The servo loop's logic, shared by all backends: the next set point, the force guard and braking."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from bridge.geometry import Array, norm
+from bridge.geometry import Array
 from bridge.motion.trajectory import TICK, Trajectory
 
 BRAKING = 20.0  # rad/s^2 on the fastest joint
 FORCE_SMOOTHING = 0.35  # share of each new force sample; steadies the guard at the cost of two ticks
+TRACE_TICKS = 5  # between the samples of a motion that are kept
 
 Ending = Literal["finished", "stopped", "contact", "overload"]
 
 
 @dataclass(frozen=True)
 class ForceGuard:
-    """When force ends a motion. Forces count from `baseline`, the reading with nothing touched.
+    """When the wrench ends a motion. Newtons and newton metres at the flange, in base_link's axes.
 
-    More than `limit` in any direction is an overload. `touch` or more against `direction` is the contact
-    that the move is looking for.
+    They count from `baseline` and `torque_baseline`, the readings with nothing touched. More than `limit` in any
+    direction is an overload, and so is more than `torque_limit` beyond what that force would exert at the end of
+    `lever` metres. `touch` against `direction`, or `side_touch` in any, is the contact that the move is looking for.
     """
 
     baseline: Array
     limit: float
     direction: Array | None = None
     touch: float = 0.0
+    side_touch: float = math.inf
+    torque_baseline: Array = field(default_factory=lambda: np.zeros(3))
+    torque_limit: float = math.inf
+    lever: float = 0.0
 
 
 @dataclass(frozen=True)
 class MotionEnd:
     ending: Ending
     force: float = 0.0  # newtons that tripped the guard, or else the most that was felt
+    torque: float = 0.0  # newton metres, if they tripped it
+    # Rows of seconds since the start, set point, measured joints and wrench; NaN for what the backend did not give.
+    trace: Array | None = field(default=None, compare=False, repr=False)
+
+
+class GuardMonitor:
+    """Applies a guard to a wrench, tick by tick, and keeps the motion's trace."""
+
+    def __init__(self, guard: ForceGuard) -> None:
+        self._guard = guard
+        self._zero = np.concatenate([guard.baseline, guard.torque_baseline])
+        self._direction = None if guard.direction is None else guard.direction.tolist()
+        self._felt = np.zeros(6)
+        self._ticks = 0
+        self._trace: list[Array] = []
+        self.end = MotionEnd("finished")
+
+    @property
+    def tripped(self) -> bool:
+        return self.end.ending != "finished"
+
+    def watch(self, wrench: Array, stop: bool) -> None:
+        """`wrench` has six numbers, or only the force's three from a sensor that has no more."""
+        if self.tripped:
+            return
+        axes, guard = len(wrench), self._guard
+        self._felt[:axes] += FORCE_SMOOTHING * (wrench - self._zero[:axes] - self._felt[:axes])
+        x, y, z, *twist = self._felt.tolist()
+        force, torque, way = math.hypot(x, y, z), math.hypot(*twist), self._direction
+        if stop:
+            self.end = MotionEnd("stopped")
+        elif way is not None and (against := -(x * way[0] + y * way[1] + z * way[2])) >= guard.touch:
+            self.end = MotionEnd("contact", against)
+        elif force >= guard.side_touch:
+            self.end = MotionEnd("contact", force)
+        elif force > guard.limit:
+            self.end = MotionEnd("overload", force)
+        elif torque > guard.torque_limit + guard.lever * force:
+            self.end = MotionEnd("overload", force, torque)
+        elif force > self.end.force:
+            self.end = MotionEnd("finished", force)
+
+    def trace(self, set_point: Array, joints: Array | None, wrench: Array) -> None:
+        """Call once a tick."""
+        if self._ticks % TRACE_TICKS == 0:
+            measured = np.full(len(set_point), np.nan) if joints is None else joints
+            unsensed = np.full(6 - len(wrench), np.nan)
+            self._trace.append(np.concatenate([[self._ticks * TICK], set_point, measured, wrench, unsensed]))
+        self._ticks += 1
+
+    def outcome(self) -> MotionEnd:
+        return replace(self.end, trace=np.array(self._trace)) if self._trace else self.end
 
 
 class Follower:
@@ -41,43 +100,31 @@ class Follower:
 
     def __init__(self, trajectory: Trajectory, guard: ForceGuard) -> None:
         self._trajectory = trajectory
-        self._guard = guard
+        self._monitor = GuardMonitor(guard)
         self._time = 0.0
         self._rate = 1.0
-        self._force = np.zeros(3)
-        self._joint_speed = 0.0
         self._slowing = 0.0
+        self._previous: Array = trajectory.joints[0]
         self.set_point: Array = trajectory.joints[0]
-        self.end = MotionEnd("finished")
+        self.end = self._monitor.end
 
     @property
     def done(self) -> bool:
         return self._rate <= 0 or self._time >= self._trajectory.duration
 
-    def step(self, force: Array, stop: bool, scaling: float = 1.0) -> Array:
+    def step(self, force: Array, stop: bool, scaling: float = 1.0, joints: Array | None = None) -> Array:
         """Advance exactly one tick, however late it is, so that a late tick never makes the arm jump.
 
-        `scaling` is the controller's own speed scaling, such as the speed slider's.
+        `force` is the whole wrench, or its first three numbers. `scaling` is the controller's own speed scaling, such
+        as the speed slider's. `joints` are the measured ones, for the record.
         """
-        if self.end.ending == "finished":
-            self._watch(force, stop)
+        monitor = self._monitor
+        monitor.trace(self.set_point, joints, force)
+        monitor.watch(force, stop)
+        if monitor.tripped and not self._slowing:
+            self._slowing = BRAKING / max(float(np.abs(self.set_point - self._previous).max()) / TICK, 1e-6)
         self._rate = max(0.0, self._rate - self._slowing * TICK)
         self._time += TICK * self._rate * scaling
-        previous, self.set_point = self.set_point, self._trajectory.at(self._time)
-        self._joint_speed = float(np.abs(self.set_point - previous).max()) / TICK
+        self._previous, self.set_point = self.set_point, self._trajectory.at(self._time)
+        self.end = monitor.outcome() if self.done else monitor.end
         return self.set_point
-
-    def _watch(self, force: Array, stop: bool) -> None:
-        guard = self._guard
-        self._force += FORCE_SMOOTHING * (force - guard.baseline - self._force)
-        if stop:
-            self.end = MotionEnd("stopped")
-        elif guard.direction is not None and (against := -float(self._force @ guard.direction)) >= guard.touch:
-            self.end = MotionEnd("contact", against)
-        elif self._force @ self._force > guard.limit**2:
-            self.end = MotionEnd("overload", norm(self._force))
-        else:
-            if self._force @ self._force > self.end.force**2:
-                self.end = MotionEnd("finished", norm(self._force))
-            return
-        self._slowing = BRAKING / max(self._joint_speed, 1e-6)

@@ -1,0 +1,68 @@
+"""The servo loop's logic for streamed set points, shared by the backends that take them."""
+
+import math
+
+import numpy as np
+
+from bridge.geometry import Array
+from bridge.motion.follower import BRAKING, ForceGuard, GuardMonitor, MotionEnd
+from bridge.motion.trajectory import TICK
+
+STREAM_PERIOD = 0.01  # seconds between set points
+ACCELERATION = 10.0  # rad/s^2 on the fastest joint
+ARRIVED = 1e-6  # radians
+
+
+class StreamFollower:
+    """Chases the newest target, and never passes it by more than it needs to brake.
+
+    So a target that comes late leaves the arm at rest on the last one, which was checked.
+    """
+
+    def __init__(self, joints: Array, guard: ForceGuard, speed: float) -> None:
+        """`joints` is the present set point in radians, and `speed` the most for any joint in rad/s."""
+        self._monitor, self._speed = GuardMonitor(guard), speed
+        self._target = self.set_point = np.array(joints, dtype=float)
+        self._velocity = np.zeros(len(joints))
+        self._closing = False
+
+    @property
+    def tripped(self) -> bool:
+        """The guard or a stop has ended the stream. Targets are ignored from then on."""
+        return self._monitor.tripped
+
+    @property
+    def done(self) -> bool:
+        arrived = self._closing and np.abs(self._target - self.set_point).max() < ARRIVED
+        return bool((self.tripped and not self._velocity.any()) or arrived)
+
+    @property
+    def end(self) -> MotionEnd:
+        return self._monitor.outcome()
+
+    def aim(self, joints: Array) -> None:
+        self._target = np.array(joints, dtype=float)
+
+    def close(self) -> None:
+        """No more targets will come: be done on reaching the last."""
+        self._closing = True
+
+    def step(self, wrench: Array, stop: bool, scaling: float = 1.0, joints: Array | None = None) -> Array:
+        """Advance one tick. The arguments are as for `Follower.step`."""
+        self._monitor.trace(self.set_point, joints, wrench)
+        self._monitor.watch(wrench, stop)
+        if self.tripped:
+            self._velocity -= _limited(self._velocity, BRAKING * TICK)
+        else:
+            left = self._target - self.set_point
+            can_stop = math.sqrt(ACCELERATION * np.abs(left).max())  # braking at half the limit
+            wanted = _limited(left / STREAM_PERIOD, min(self._speed * scaling, can_stop))
+            self._velocity += _limited(wanted - self._velocity, ACCELERATION * TICK)
+        self.set_point = self.set_point + self._velocity * TICK
+        return self.set_point
+
+
+def _limited(vector: Array, most: float) -> Array:
+    """In the same direction, with no part over `most`."""
+    largest = float(np.abs(vector).max())
+    return vector if largest <= most else vector * (most / largest)
