@@ -4,6 +4,9 @@ from pathlib import Path
 
 from bridge.errors import ArmbridgeError
 
+# The last fits any bytes, so nothing is left to statistics, which misread short files.
+ENCODINGS = ("utf-8", "windows-1252", "macintosh")
+
 
 def read_text(path: Path, what: str, max_bytes: int) -> str:
     """A user's file. `what` begins each error, as in "scene file". No more than the limit is ever read."""
@@ -19,13 +22,10 @@ def read_text(path: Path, what: str, max_bytes: int) -> str:
 
 
 def decode_text(data: bytes) -> str:
-    """UTF-8 with or without a byte order mark, UTF-16 with one, or else Windows' Western encoding."""
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    """What a byte order mark says, or else the first of `ENCODINGS` that fits."""
+    from bs4 import UnicodeDammit  # slow to import, and every command imports this module
+
+    return UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
 
 
 def printable(text: str) -> str:
