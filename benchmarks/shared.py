@@ -17,7 +17,7 @@ def parser(description, count):
     arguments = argparse.ArgumentParser(description=description)
     arguments.add_argument("--count", type=int, default=count, help=f"how many scenes (default {count})")
     arguments.add_argument("--first-seed", type=int, default=REPORTING_SEED)
-    arguments.add_argument("--sensors", choices=("ideal", "realistic"), default="realistic")
+    arguments.add_argument("--sensors", choices=("ideal", "realistic", "field"), default="realistic")
     return arguments
 
 

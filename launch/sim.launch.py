@@ -15,7 +15,10 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument("scene", default_value="sponge", description="A built-in scene, or an MJCF file."),
             DeclareLaunchArgument("seed", default_value="1", description="Draws the scene and the sensors' errors."),
             DeclareLaunchArgument(
-                "sensors", default_value="ideal", choices=["ideal", "realistic"], description="The simulated sensors."
+                "sensors",
+                default_value="ideal",
+                choices=["ideal", "realistic", "field"],
+                description="The simulated sensors.",
             ),
             DeclareLaunchArgument("realtime", description="Time passes as on the wall, not only inside tools.", **FLAG),
             DeclareLaunchArgument("viewer", description="Open MuJoCo's viewer. Implies realtime.", **FLAG),

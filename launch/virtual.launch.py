@@ -13,7 +13,9 @@ from launch_ros.substitutions import ExecutableInPackage
 OPTIONS = [
     DeclareLaunchArgument("scene", default_value="sponge", description="What stands on the virtual cell's table."),
     DeclareLaunchArgument("seed", default_value="1", description="Draws that scene."),
-    DeclareLaunchArgument("sensors", default_value="ideal", choices=["ideal", "realistic"], description="Its sensors."),
+    DeclareLaunchArgument(
+        "sensors", default_value="ideal", choices=["ideal", "realistic", "field"], description="Its sensors."
+    ),
 ]
 
 

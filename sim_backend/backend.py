@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -12,22 +13,24 @@ from bridge.calibration_file import load_calibration
 from bridge.config import CameraCalibration, CellConfig
 from bridge.errors import ArmbridgeError
 
+from . import field
 from .arm import SimArm
 from .cameras import SimCameras
 from .clock import SimClock
 from .model import ARM, HAND, MOUNTINGS, build_model
 from .physics import Physics, StepHook
 from .scenes.scene import Scene, load_scene
-from .sensors import STEREO, WrenchSensor, miscalibrated
+from .sensors import REALISTIC_WRENCH, STEREO, StereoCamera, WrenchSensor, miscalibrated
 from .viewer import Viewer
 
-Sensors = Literal["ideal", "realistic"]
+Sensors = Literal["ideal", "realistic", "field"]
 
 
 class SimBackend:
     """A simulated cell. Whoever builds it has `model` and `data`; a client has neither.
 
     scene: a built-in name, the path of an MJCF file with only the things on the table, or a `Scene`.
+    sensors: "ideal"; "realistic", as good as sensors get; or "field", with the errors of a real bench.
     on_step: runs after every physics step, with the model and the data.
     realtime: time passes as on the wall, also between calls. `viewer` opens a window and implies it.
     mountings: where the cameras truly are, by name. Default: left, right and wrist.
@@ -51,15 +54,16 @@ class SimBackend:
         menagerie: Path | None = None,
     ) -> None:
         if sensors not in get_args(Sensors):
-            raise ArmbridgeError(f"sensors is {sensors!r}; it must be 'ideal' or 'realistic'")
+            raise ArmbridgeError(f"sensors is {sensors!r}; it must be 'ideal', 'realistic' or 'field'")
         if not isinstance(seed, int | Integral) or seed < 0:
             raise ArmbridgeError(f"seed is {seed!r}; it must be a whole number, 0 or more")
-        realistic, realtime = sensors == "realistic", realtime or viewer
+        realistic, realtime = sensors != "ideal", realtime or viewer
         self.scene = load_scene(scene, seed)
         true = {name: CameraCalibration.model_validate(value) for name, value in (mountings or MOUNTINGS).items()}
         believed = miscalibrated(true, seed) if realistic else true
         known = {"cameras": believed, "fixtures": self.scene.fixtures, "attachments": self.scene.attachments}
-        self.config = CellConfig.model_validate({**known, **(config or {})})
+        filed = {"table": field.table_as_filed(seed)} if sensors == "field" else {}
+        self.config = CellConfig.model_validate({**known, **filed, **(config or {})})
         if calibration is not None:
             self.config = load_calibration(calibration).apply(self.config)
             config = {**(config or {}), **dict.fromkeys(("cameras", "table", "tool", "calibration_hash"))}
@@ -68,12 +72,20 @@ class SimBackend:
             self._options["mountings"] = {name: camera.model_dump(mode="json") for name, camera in true.items()}
         if config is not None:
             self._options["config"] = self.config.model_dump(mode="json", include=set(config))
-        self.physics = Physics(build_model(self.scene, true, menagerie), on_step)
-        stereo = {name: STEREO[camera.mount] for name, camera in true.items() if realistic}
+        mounts = {name: camera.mount for name, camera in true.items()}
+        adapt = partial(field.adapt_model, mounts=mounts, seed=seed) if sensors == "field" else None
+        self.physics = Physics(build_model(self.scene, true, menagerie, adapt), on_step)
+        stereo: dict[str, StereoCamera | field.FieldCamera] = {
+            name: field.FieldCamera(mount, seed, name) if sensors == "field" else STEREO[mount]
+            for name, mount in mounts.items()
+            if realistic
+        }
         self._viewer = Viewer(self.physics) if viewer else None
         self.cameras = SimCameras(self.physics, stereo, seed, coarse=(ARM, HAND))
         self.clock = SimClock(self.physics, realtime)
-        self.arm = SimArm(self.physics, self.clock, WrenchSensor(seed, realistic))
+        errors = field.UR5E_WRENCH if sensors == "field" else REALISTIC_WRENCH
+        self.wrench_sensor = WrenchSensor(seed, realistic, errors)
+        self.arm = SimArm(self.physics, self.clock, self.wrench_sensor)
         self.gripper = self.physics.fingers
         self._closed = False
 

@@ -15,18 +15,30 @@ from bridge.errors import ArmbridgeError
 from bridge.geometry import Array
 from bridge.ports import Frame
 
+from .field import FieldCamera, losses_by_geom
 from .meshes import coarsen_meshes
-from .model import FAR, IMAGE_SIZE, NEAR
+from .model import FAR, NEAR
 from .physics import Plant
 from .sensors import StereoCamera, stereo_depth
 
 
-def _open_gl_context() -> Any:
+def image_size(model: mujoco.MjModel) -> tuple[int, int]:
+    """The width and height of every camera's images."""
+    return model.vis.global_.offwidth, model.vis.global_.offheight
+
+
+def intrinsics_of(model: mujoco.MjModel, camera: str) -> Array:
+    width, height = image_size(model)
+    focal = height / 2 / float(np.tan(np.radians(model.camera(camera).fovy[0]) / 2))
+    return np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+
+
+def _open_gl_context(size: tuple[int, int]) -> Any:
     """EGL needs no display, so it is the default on Linux whatever MuJoCo chose when it was imported."""
     choice = os.environ.get("MUJOCO_GL") or ("egl" if sys.platform == "linux" else "")
     try:
         module = import_module(f"mujoco.{choice}") if choice in ("egl", "osmesa") else mujoco
-        context = module.GLContext(*IMAGE_SIZE)
+        context = module.GLContext(*size)
         context.make_current()
     except Exception as error:
         raise ArmbridgeError(
@@ -40,11 +52,12 @@ class SimCameras:
     """An OpenGL context belongs to one thread, so all rendering is handed to a thread of its own."""
 
     def __init__(
-        self, physics: Plant, stereo: Mapping[str, StereoCamera], seed: int, coarse: tuple[str, ...] = ()
+        self, physics: Plant, stereo: Mapping[str, StereoCamera | FieldCamera], seed: int, coarse: tuple[str, ...] = ()
     ) -> None:
         """Cameras not named in `stereo` are ideal. Meshes whose names begin as in `coarse` lose detail."""
         self._physics, self._stereo, self._seed = physics, stereo, seed
         self._model = physics.model
+        self._losses = losses_by_geom(self._model)
         self._snapshot = mujoco.MjData(self._model)
         self._scene = mujoco.MjvScene(self._model, maxgeom=self._model.ngeom + 2000)
         for effect in (mujoco.mjtRndFlag.mjRND_SHADOW, mujoco.mjtRndFlag.mjRND_REFLECTION):
@@ -66,7 +79,7 @@ class SimCameras:
         self._renderer.shutdown()
 
     def _open(self, coarse: tuple[str, ...]) -> None:
-        self._gl = _open_gl_context()
+        self._gl = _open_gl_context(image_size(self._model))
         drawn = copy.copy(self._model)  # rays find a mesh's faces by their old numbers, so the model keeps its own
         coarsen_meshes(drawn, coarse)
         self._context = mujoco.MjrContext(drawn, mujoco.mjtFontScale.mjFONTSCALE_50)
@@ -88,15 +101,30 @@ class SimCameras:
         return {name: self._frame(name, tick) for name in names}
 
     def _frame(self, name: str, tick: int) -> Frame:
-        width, height = IMAGE_SIZE
         rgb, depth = self._render(name)
-        focal = height / 2 / float(np.tan(np.radians(self._model.camera(name).fovy[0]) / 2))
-        if name in self._stereo:
-            depth = stereo_depth(depth, focal, self._stereo[name], self._seed, name, tick)
-        return Frame(rgb, depth, np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]))
+        intrinsics, camera = intrinsics_of(self._model, name), self._stereo.get(name)
+        if isinstance(camera, FieldCamera):
+            depth = camera.measure(depth, rgb, self._material_losses(name), intrinsics[0, 0], tick)
+        elif camera is not None:
+            depth = stereo_depth(depth, intrinsics[0, 0], camera, self._seed, name, tick)
+        return Frame(rgb, depth, intrinsics)
+
+    def _material_losses(self, name: str) -> Array | None:
+        """For each pixel, the share that its surface loses by being shiny or clear. None if no surface is."""
+        if not self._losses.any():
+            return None
+        flags = [int(mujoco.mjtRndFlag.mjRND_SEGMENT), int(mujoco.mjtRndFlag.mjRND_IDCOLOR)]
+        self._scene.flags[flags] = True
+        segments = self._render(name)[0] @ np.array([1, 2**8, 2**16])
+        self._scene.flags[flags] = False
+        losses = np.zeros(self._scene.ngeom + 1, np.float32)
+        for drawn in self._scene.geoms[: self._scene.ngeom]:
+            if drawn.objtype == mujoco.mjtObj.mjOBJ_GEOM and drawn.segid >= 0:
+                losses[drawn.segid + 1] = self._losses[drawn.objid]
+        return losses.take(segments, mode="clip")
 
     def _render(self, name: str) -> tuple[Array, Array]:
-        width, height = IMAGE_SIZE
+        width, height = image_size(self._model)
         camera = mujoco.MjvCamera()
         camera.type, camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, self._model.camera(name).id
         everything = mujoco.mjtCatBit.mjCAT_ALL

@@ -15,17 +15,13 @@ from bridge.geometry import Array, make_pose, norm, rotation_about
 from bridge.motion.trajectory import TICK
 
 POSITION_SIGMA, ROTATION_SIGMA = 0.0005, np.radians(0.04)  # what a good calibration leaves, per axis
-WRENCH_NOISE = np.array([0.3] * 3 + [0.01] * 3)
-WRENCH_BIAS = np.array([1.5] * 3 + [0.05] * 3)
-WRENCH_DRIFT = np.array([0.5] * 3 + [0.02] * 3)  # amplitude of a slow wander
-DRIFT_PERIOD = 300.0  # seconds
 DISPARITY_NOISE, STEREO_FOCAL = 0.08, 640.0  # pixels, for depth computed at 1280 x 720
 # Pixels start to drop out at the first angle of incidence, and are all gone by the second.
 GRAZING = (math.tan(math.radians(72)), math.tan(math.radians(82)))
 EDGE_LOSS = 0.6  # the share of pixels beside a step in depth that drop out
 
 
-def _stream(seed: int, *names: str | int) -> np.random.Generator:
+def random_stream(seed: int, *names: str | int) -> np.random.Generator:
     return np.random.default_rng([seed, *(zlib.crc32(str(name).encode()) for name in names)])
 
 
@@ -43,7 +39,7 @@ def miscalibrated(mountings: Mapping[str, CameraCalibration], seed: int) -> dict
     """The true mountings as a good calibration would have found them."""
     found = {}
     for name, mounting in mountings.items():
-        shift, turn = _stream(seed, "calibration", name).normal(size=(2, 3))
+        shift, turn = random_stream(seed, "calibration", name).normal(size=(2, 3))
         error = make_pose(rotation_about(turn, norm(turn) * ROTATION_SIGMA), shift * POSITION_SIGMA)
         found[name] = mounting.model_copy(
             update={"pose": mounting.pose @ error, "position_sigma": POSITION_SIGMA, "rotation_sigma": ROTATION_SIGMA}
@@ -51,15 +47,29 @@ def miscalibrated(mountings: Mapping[str, CameraCalibration], seed: int) -> dict
     return found
 
 
+@dataclass(frozen=True)
+class WrenchErrors:
+    """For three forces in newtons, and three torques in newton metres."""
+
+    noise: Array  # one standard deviation
+    bias: Array  # likewise
+    drift: Array  # the amplitude of a slow wander
+    drift_period: float  # seconds
+
+
+REALISTIC_WRENCH = WrenchErrors(np.repeat((0.3, 0.01), 3), np.repeat((1.5, 0.05), 3), np.repeat((0.5, 0.02), 3), 300.0)
+
+
 class WrenchSensor:
-    def __init__(self, seed: int, realistic: bool) -> None:
-        random = _stream(seed, "wrench")
-        self._noise = realistic * (random.normal(size=6) * WRENCH_BIAS + random.normal(size=(8191, 6)) * WRENCH_NOISE)
+    def __init__(self, seed: int, realistic: bool, errors: WrenchErrors = REALISTIC_WRENCH) -> None:
+        random = random_stream(seed, "wrench")
+        self._noise = realistic * (random.normal(size=6) * errors.bias + random.normal(size=(8191, 6)) * errors.noise)
         phases = np.linspace(0, 2 * np.pi, 3000, endpoint=False)[:, None] + random.uniform(0, 2 * np.pi, 6)
-        self._drift = realistic * WRENCH_DRIFT * np.sin(phases)
+        self._drift = realistic * errors.drift * np.sin(phases)
+        self._drift_period = errors.drift_period
 
     def error(self, tick: int) -> Array:
-        drift = int(tick * TICK / DRIFT_PERIOD * len(self._drift)) % len(self._drift)
+        drift = int(tick * TICK / self._drift_period * len(self._drift)) % len(self._drift)
         return self._noise[tick % len(self._noise)] + self._drift[drift]
 
 
@@ -77,7 +87,7 @@ def _random_fields(height: int, width: int) -> tuple[Array, Array]:
 def stereo_depth(depth: Array, focal: float, camera: StereoCamera, seed: int, name: str, tick: int) -> Array:
     """True depth as a stereo camera reports it: noisy with range, with holes at edges and grazing angles."""
     height, width = depth.shape
-    top, left = _stream(seed, "depth", name, tick).integers((height, width))
+    top, left = random_stream(seed, "depth", name, tick).integers((height, width))
     normal, uniform = (field[top : top + height, left : left + width] for field in _random_fields(height, width))
     noise = DISPARITY_NOISE / (STEREO_FOCAL * camera.baseline)
     return _degrade(depth, normal, uniform, focal, noise, camera.min_range, camera.max_range)

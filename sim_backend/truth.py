@@ -9,7 +9,8 @@ from scipy import ndimage
 from bridge.geometry import UP, Array, make_pose, norm
 from bridge.grasping.attached import outline_middle
 
-from .model import ARM, HAND, IMAGE_SIZE
+from .cameras import image_size, intrinsics_of
+from .model import ARM, HAND
 
 ROBOT = "robot"
 _SIGNS = np.array(list(itertools.product((-1, 1), repeat=3)))
@@ -55,11 +56,11 @@ def _owner(model: mujoco.MjModel, geom: int) -> str:
 def visible_pixels(model: mujoco.MjModel, data: mujoco.MjData, camera: str, name: str) -> Array:
     """The pixels (u, v) at which a camera truly sees a body, leaving out those on its outline."""
     eye, axes = data.camera(camera).xpos, data.camera(camera).xmat.reshape(3, 3) * (1, -1, -1)
-    focal = IMAGE_SIZE[1] / 2 / np.tan(np.radians(model.camera(camera).fovy[0]) / 2)
-    centre = (np.array(IMAGE_SIZE) - 1) / 2
+    intrinsics = intrinsics_of(model, camera)
+    focal, centre = intrinsics[0, 0], intrinsics[:2, 2]
     local = (corners(model, data, name) - eye) @ axes
     box = local[:, :2] / np.maximum(local[:, 2:], 1e-3) * focal + centre
-    low, high = np.clip([box.min(0) - 2, box.max(0) + 3], 0, IMAGE_SIZE).astype(int)
+    low, high = np.clip([box.min(0) - 2, box.max(0) + 3], 0, image_size(model)).astype(int)
     pixels = np.stack(np.meshgrid(*map(np.arange, low, high)), axis=-1)
     if pixels.size == 0:
         return np.empty((0, 2), int)

@@ -13,7 +13,7 @@ from typer import Argument, Option
 RunArgument = Annotated[Path, Argument(metavar="RUN", help="A record's folder.")]
 SceneOption = Annotated[str, Option("--scene", help="A built-in scene's name, or an MJCF file.")]
 SeedOption = Annotated[int, Option("--seed", min=0, help="Draws the scene and the sensors' errors.")]
-SensorsOption = Annotated[str, Option("--sensors", help="Simulated sensors: ideal or realistic.")]
+SensorsOption = Annotated[str, Option("--sensors", help="Simulated sensors: ideal, realistic or field.")]
 ViewerOption = Annotated[bool, Option("--viewer", help="Open MuJoCo's viewer, and simulate in real time.")]
 CalibrationOption = Annotated[Path | None, Option("--calibration", help="A calibration file for the simulated cell.")]
 CellOption = Annotated[Path | None, Option("--cell", help="A cell file: drive that robot, not the simulation.")]

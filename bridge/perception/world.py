@@ -63,6 +63,16 @@ class World:
     def recent_views(self) -> list[View]:
         return list(self._recent_views)
 
+    def unseen(self, points: Array) -> Array:
+        """For N x 3 points in base_link: true where no recent view shows free space or a surface."""
+        remaining = np.arange(len(points))
+        for view in reversed(self._recent_views):
+            beyond, tolerance = view.depth_beyond(points[remaining], view.filled_depth)
+            remaining = remaining[~(beyond > -tolerance)]
+        unseen = np.zeros(len(points), bool)
+        unseen[remaining] = True
+        return unseen
+
     def forget(self, selection: Array) -> None:
         """Drop points of `cloud` that are known to have moved, as a grasped object's have."""
         self.cloud = self.cloud[~selection]

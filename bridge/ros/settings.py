@@ -15,7 +15,7 @@ class Settings(BaseModel):
 
     scene: str = Field("sponge", description="Simulation: a built-in scene's name, or an MJCF file.")
     seed: int = Field(1, ge=0, lt=2**63, description="Simulation: draws the scene and the sensors' errors.")
-    sensors: str = Field("ideal", description="Simulation: ideal or realistic sensors.")
+    sensors: str = Field("ideal", description="Simulation: ideal, realistic or field sensors.")
     realtime: bool = Field(False, description="Simulation: time passes as on the wall, not only inside tools.")
     viewer: bool = Field(False, description="Simulation: open MuJoCo's viewer. Implies realtime.")
     cell: str = Field("", description="A cell file: drive that robot, not the simulation.")

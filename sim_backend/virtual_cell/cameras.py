@@ -1,6 +1,5 @@
 """The cameras as RealSense devices: serial numbers, depth units and a lens. They render only when asked."""
 
-import math
 import time
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from bridge.geometry import Array
 
 from ..backend import SimBackend
-from ..model import IMAGE_SIZE
+from ..cameras import image_size, intrinsics_of
 
 MODELS = {"base": ("Virtual D435", 0.001), "flange": ("Virtual D405", 0.0001)}  # name, and metres a depth step
 DISTORTION = {"base": (0.0, 0.0, 0.0, 0.0, 0.0), "flange": (-0.055, 0.03, 0.0004, -0.0003, 0.0)}
@@ -23,16 +22,14 @@ class VirtualCamera:
         self.plugged, self.frozen = True, False
         mount = simulation.config.cameras[name].mount
         (self._model, self._depth_unit), self._distortion = MODELS[mount], DISTORTION[mount]
-        width, height = IMAGE_SIZE
-        focal = height / 2 / math.tan(math.radians(simulation.model.camera(name).fovy[0]) / 2)
-        self._pinhole = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+        self.size, self._pinhole = image_size(simulation.model), intrinsics_of(simulation.model, name)
         self._lens = self._lens_map() if any(self._distortion) else None
 
     def describe(self) -> dict[str, Any]:
         return {
             "name": self._model,
             "usb": "3.2",
-            "size": IMAGE_SIZE,
+            "size": self.size,
             "pinhole": self._pinhole[(0, 1, 0, 1), (0, 1, 2, 2)].tolist(),
             "distortion": self._distortion,
             "depth_unit": self._depth_unit,
@@ -51,7 +48,7 @@ class VirtualCamera:
 
     def _lens_map(self) -> Array:
         """For each pixel behind the lens, where it looks in the rendered image."""
-        width, height = IMAGE_SIZE
+        width, height = self.size
         pixels = np.indices((width, height), np.float32).T.reshape(-1, 1, 2)
         ideal = cv2.undistortPoints(pixels, self._pinhole, np.array(self._distortion), P=self._pinhole)
         return ideal.reshape(height, width, 2)

@@ -13,9 +13,11 @@ from bridge.errors import ArmbridgeError
 from bridge.geometry import Array, make_pose, rotation_about, unit
 from bridge.text import read_text
 
+from ..field import WORK_AREA
 from .remote import CONSOLE_PORT
 
 if TYPE_CHECKING:
+    from .cameras import VirtualCamera
     from .cell import VirtualCell
 
 HEADING = "# Written by armbridge virtual-cell, which replaces this file when it starts again.\n"
@@ -73,7 +75,8 @@ def write(path: Path, cell: "VirtualCell", config: CellConfig, address: str, arm
         "camera_relay": f"{address}:{CONSOLE_PORT}",
         "tool": {"mass": round(wrist.tool_mass, 4), "centre_of_gravity": _numbers(wrist.tool_centre)},
         "limits": {"speed": 1.0},
-        "cameras": {name: _camera(camera, cell.camera(name).serial) for name, camera in config.cameras.items()},
+        "cameras": {name: _camera(camera, cell.camera(name)) for name, camera in config.cameras.items()},
+        "table": {"height": round(config.table.height_at(*WORK_AREA.tolist()), 7) + 0.0},
         "fixtures": [box.model_dump(mode="json") for box in config.fixtures],
         "attachments": [box.model_dump(mode="json") for box in config.attachments],
     }
@@ -86,11 +89,11 @@ def write(path: Path, cell: "VirtualCell", config: CellConfig, address: str, arm
         raise ArmbridgeError(f"cell file {path} cannot be written: {error.strerror}") from error
 
 
-def _camera(camera: CameraCalibration, serial: str) -> dict[str, Any]:
+def _camera(camera: CameraCalibration, device: "VirtualCamera") -> dict[str, Any]:
     _, down, forward, position = camera.pose[:3].T
     pose = {"position": _numbers(position), "look_at": _numbers(position + forward), "up": _numbers(-down)}
     sigmas = {"position_sigma": float(camera.position_sigma), "rotation_sigma": float(camera.rotation_sigma)}
-    return {"serial": serial, "mount": camera.mount, "pose": {**pose, **sigmas}}
+    return {"serial": device.serial, "mount": camera.mount, "resolution": list(device.size), "pose": {**pose, **sigmas}}
 
 
 def _numbers(vector: Array) -> list[float]:

@@ -43,7 +43,6 @@ def virtual_cell(
         raise ArmbridgeError("--inject and --clear act on a running virtual cell: name its file with --cell")
 
     from ..backend import Sensors, SimBackend
-    from ..sensors import WrenchSensor
     from . import cell_file
     from .mirror import Mirror
     from .serving import serve
@@ -60,7 +59,7 @@ def virtual_cell(
     logging.basicConfig(format="%(message)s")
     logging.getLogger(__package__).setLevel(logging.INFO)
     with contextlib.closing(SimBackend(scene, seed, cast(Sensors, sensors))) as simulation:
-        serve(simulation, WrenchSensor(seed, sensors == "realistic"), address, announce, until_eof)
+        serve(simulation, simulation.wrench_sensor, address, announce, until_eof)
 
 
 def _show(status: dict[str, Any], as_json: bool) -> None:

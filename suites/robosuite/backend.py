@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from numbers import Integral
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar
 
 from bridge.config import CameraCalibration, CellConfig, Limits, Table, Workspace
 from bridge.errors import ArmbridgeError
@@ -38,8 +38,8 @@ class EnvironmentBackend:
         arena: Arena,
         make: Callable[[Mapping[str, CameraCalibration]], Any],
     ) -> None:
-        if sensors not in get_args(Sensors):
-            raise ArmbridgeError(f"sensors is {sensors!r}; it must be one of {', '.join(get_args(Sensors))}")
+        if sensors not in ("ideal", "realistic"):
+            raise ArmbridgeError(f"sensors is {sensors!r}; it must be one of ideal, realistic")
         if not isinstance(seed, int | Integral) or not 0 <= seed < 2**32:
             raise ArmbridgeError(f"seed is {seed!r}; it must be a whole number from 0 to {2**32 - 1}")
         seed, realistic = int(seed), sensors == "realistic"
