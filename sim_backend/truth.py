@@ -87,6 +87,9 @@ def middle_of(model: mujoco.MjModel, data: mujoco.MjData, name: str) -> Array:
         local = _SIGNS * model.geom_aabb[index, 3:]
         if kind == mujoco.mjtGeom.mjGEOM_CYLINDER:
             local = np.vstack([size[0] * _CIRCLE + (0, 0, end * size[1]) for end in (1, -1)])
+        if kind == mujoco.mjtGeom.mjGEOM_MESH:
+            mesh = model.mesh(model.geom_dataid[index])
+            local = model.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]]
         axes = data.geom_xmat[index].reshape(3, 3)
         if kind == mujoco.mjtGeom.mjGEOM_SPHERE:
             local, axes = size[0] * np.vstack([_CIRCLE, -UP]), np.eye(3)

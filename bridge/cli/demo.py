@@ -21,8 +21,13 @@ def demo(
     calibration: shared.CalibrationOption = None,
     animation: Annotated[bool, typer.Option(help="Save animation.gif in the record's folder.")] = True,
     as_json: shared.JsonOption = False,
+    scene: Annotated[
+        str | None, typer.Option(help="A mesh file (OBJ, STL, GLB) or a folder of them, to pick in the sponge's place.")
+    ] = None,
 ) -> None:
     """Find a sponge, put it in a tray, and keep the proof."""
+    from bridge.demo.objects import put_object_in_tray
+    from bridge.demo.program import put_sponge_in_tray
     from bridge.demo.running import run_demo
 
     def narrate(result: "Result") -> None:
@@ -32,9 +37,10 @@ def demo(
     if cell and calibration:
         raise ArmbridgeError("--calibration is for the simulated cell. A cell file names its own, under calibration:")
     simulation = {"seed": seed, "sensors": sensors, "viewer": viewer, "calibration": calibration}
-    target, options = shared.choose_backend(cell, scene="sponge", **simulation)
+    target, options = shared.choose_backend(cell, scene=scene or "sponge", **simulation)
     folder = shared.record_folder(record, "demo")
-    outcome = run_demo(target, options, folder, ros=ros, animate=animation, on_result=narrate)
+    program = put_sponge_in_tray if scene in (None, "sponge") else put_object_in_tray
+    outcome = run_demo(target, options, folder, program=program, ros=ros, animate=animation, on_result=narrate)
     if as_json:
         typer.echo(json.dumps(asdict(outcome)))
     else:

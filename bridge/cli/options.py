@@ -11,7 +11,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 RunArgument = Annotated[Path, Argument(metavar="RUN", help="A record's folder.")]
-SceneOption = Annotated[str, Option("--scene", help="A built-in scene's name, or an MJCF file.")]
+SceneOption = Annotated[
+    str, Option("--scene", help="A built-in scene's name, an MJCF file, a mesh file, or a folder of meshes.")
+]
 SeedOption = Annotated[int, Option("--seed", min=0, help="Draws the scene and the sensors' errors.")]
 SensorsOption = Annotated[str, Option("--sensors", help="Simulated sensors: ideal, realistic or field.")]
 ViewerOption = Annotated[bool, Option("--viewer", help="Open MuJoCo's viewer, and simulate in real time.")]

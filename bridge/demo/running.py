@@ -42,6 +42,7 @@ def run_demo(
     options: dict[str, Any],
     record: Path,
     *,
+    program: Callable[[Cell], None] = put_sponge_in_tray,
     ros: bool = False,
     animate: bool = True,
     on_result: Callable[[Result], None] = lambda result: None,
@@ -50,7 +51,7 @@ def run_demo(
     problem = None
     with _transport(target, options, record, ros, frames if animate else None) as transport:
         try:
-            put_sponge_in_tray(_NarratedCell(transport, on_result))
+            program(_NarratedCell(transport, on_result))
         except ArmbridgeError as error:
             problem = str(error)
     written, check = open_record(record), verify(record)

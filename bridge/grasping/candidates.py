@@ -13,13 +13,8 @@ from bridge.grasping.attached import upright_box
 from bridge.grasping.pinches import AREA, CONTACT_Z, OFFSET, OVERLAP, SKEW, TIP, WEDGE, WIDTH, X, Y
 from bridge.grasping.room import AMPLE_CLEARANCE, best_openings
 from bridge.grasping.walls import along_walls, lean_against, wall_normals
-from bridge.motion.shapes import (
-    MAX_WIDTH,
-    PAD_BREADTH,
-    PAD_ROOT,
-    PAD_TIP,
-    finger_reach,
-)
+from bridge.motion.gripper import GripperModel, gripper_of
+from bridge.motion.shapes import MAX_WIDTH
 from bridge.perception.segmentation import Part
 from bridge.perception.world import World
 
@@ -30,7 +25,8 @@ ACROSS = np.array([0.004, 0.009, 0.016, 0.026, 0.04, 0.06, 0.09])  # offsets fro
 FLOOR_GAPS = np.array([0.006, 0.0035, 0.0018])  # between the closed fingertips and what the object stands on
 FINGER_GAP = 0.02  # a hollow this wide can take a finger
 RIM_WIDTH = 0.025  # a pinch that is narrower, and further than this from the middle, may be on a rim
-WIDEST = MAX_WIDTH - 0.003
+WIDTH_MARGIN = 0.003  # metres by which an object must be narrower than the open fingers
+WIDEST = MAX_WIDTH - WIDTH_MARGIN
 LEAST_CLEARANCE = 0.0013
 WORST_COST = 3.0
 STEEPEST = 0.6  # faces that slope more against the pads, as at a corner, are outside the friction cone
@@ -71,10 +67,10 @@ def propose(
 ) -> Proposals:
     """`may_lean`: where these rotations meet a leaning wall, also try the ones that follow it."""
     points = np.vstack([part.cloud.points, world.skirt(part.cloud.points, 0.004, part.floor)])
-    centre = part.centre_of_mass
+    centre, gripper = part.centre_of_mass, gripper_of(config)
 
     def pinch(ways: Sequence[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
-        found = [_pinches_along(rotation, near, points, centre, marked, part.floor) for rotation, near in ways]
+        found = [_pinches_along(rotation, near, points, centre, marked, part.floor, gripper) for rotation, near in ways]
         frames = np.repeat([rotation for rotation, _ in ways], [len(costs) for _, costs in found], axis=0)
         return np.vstack([rows for rows, _ in found]), np.concatenate([costs for _, costs in found]), frames
 
@@ -89,12 +85,16 @@ def propose(
     if may_lean and lean.any():
         leaning = pinch(along_walls(places[rims][lean > 0], normals[lean > 0]))
         rows, costs, frames = map(np.concatenate, zip((rows, costs, frames), leaning, strict=True))
-    sound = (costs < WORST_COST) & (rows[:, WIDTH] <= WIDEST) & (rows[:, [SKEW, WEDGE]].max(1) < STEEPEST)
+    sound = (
+        (costs < WORST_COST)
+        & (rows[:, WIDTH] <= gripper.max_width - WIDTH_MARGIN)
+        & (rows[:, [SKEW, WEDGE]].max(1) < STEEPEST)
+    )
     across = rows[(rows[:, SKEW] < 0.3) & (rows[:, WEDGE] < 0.3) & (rows[:, AREA] > 0.15), WIDTH]
     narrowest = float(across.min()) if len(across) else float(2 * upright_box(points)[1][:2].min())
     rows, costs, frames = rows[sound], costs[sound], frames[sound]
     poses = np.tile(np.eye(4), (len(rows), 1, 1))
-    depth = rows[:, TIP] - PAD_TIP - finger_reach(rows[:, WIDTH])
+    depth = rows[:, TIP] - gripper.pad_tip - gripper.reach(rows[:, WIDTH])
     poses[:, :3, :3] = frames
     poses[:, :3, 3] = np.einsum("nij,nj->ni", frames, np.column_stack([rows[:, X], rows[:, Y], depth]))
     openings, clearances = best_openings(poses, rows[:, WIDTH], world, config, part.floor)
@@ -108,21 +108,23 @@ def propose(
 
 
 def _pinches_along(
-    rotation: Array, near: Array, points: Array, centre: Array, marked: Array, floor: float
+    rotation: Array, near: Array, points: Array, centre: Array, marked: Array, floor: float, gripper: GripperModel
 ) -> tuple[Array, Array]:
     """`near` is about where the pads will be, which matters if the jaw is not level."""
     centre, marked = centre @ rotation, marked @ rotation
     ys = np.concatenate([[centre[1], marked[1]], centre[1] + ACROSS, centre[1] - ACROSS])
     rise_jaw, rise_across, rise_along = rotation[2]
     # The depth at which a pad's lowest corner comes down to each gap above the floor.
-    lowest = (near @ rotation[:, 0]) * rise_jaw + ys * rise_across - abs(rise_across) * PAD_BREADTH / 2
+    lowest = (near @ rotation[:, 0]) * rise_jaw + ys * rise_across - abs(rise_across) * gripper.pad_breadth / 2
     deepest = (floor + FLOOR_GAPS - lowest[:, None]) / min(rise_along, -1e-6)
-    rows = pinches.find_pinches(points @ rotation, ys, OVERLAPS, deepest, PAD_BREADTH, PAD_TIP - PAD_ROOT, FINGER_GAP)
+    rows = pinches.find_pinches(
+        points @ rotation, ys, OVERLAPS, deepest, gripper.pad_breadth, gripper.pad_tip - gripper.pad_root, FINGER_GAP
+    )
     lever = np.column_stack([rows[:, X], rows[:, Y], rows[:, CONTACT_Z]]) - centre
     down = -rotation[2]
     # Friction alone resists a turn about the jaw; the pads' faces resist the others.
     twisting = np.abs(lever[:, 1] * down[2] - lever[:, 2] * down[1])
-    floor_gap = rows[:, [X, Y, TIP]] @ rotation[2] - abs(rise_across) * PAD_BREADTH / 2 - floor
+    floor_gap = rows[:, [X, Y, TIP]] @ rotation[2] - abs(rise_across) * gripper.pad_breadth / 2 - floor
     costs = (
         2.5 * rows[:, SKEW]
         + 2.5 * rows[:, WEDGE]

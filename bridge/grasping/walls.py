@@ -1,10 +1,10 @@
 """Thin walls that lean, as a flared bowl's do. Pads that meet one askew turn the whole object until it lies flat."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from bridge.geometry import Array, frame_from_axes
 from bridge.perception.cloud import voxel_keys
+from bridge.perception.segmentation import local_planes
 
 NEIGHBOURS = 120  # points, which cover about a pad
 THIN = 0.0028  # metres of spread across a wall, sensor noise included
@@ -17,11 +17,9 @@ def wall_normals(points: Array, places: Array) -> Array:
     if len(points) < NEIGHBOURS or len(places) == 0:
         return np.zeros_like(places)
     _, first, spot = np.unique(voxel_keys(places, 0.006), return_index=True, return_inverse=True)
-    patches = points[KDTree(points).query(places[first], NEIGHBOURS)[1]]
-    patches -= patches.mean(1, keepdims=True)
-    variances, axes = np.linalg.eigh(np.einsum("nki,nkj->nij", patches, patches) / NEIGHBOURS)
+    normals, variances = local_planes(points, places[first], NEIGHBOURS)
     is_wall = (variances[:, 0] < THIN**2) & (variances[:, 1] > 4 * variances[:, 0])
-    return (axes[:, :, 0] * is_wall[:, None])[spot]
+    return (normals * is_wall[:, None])[spot]
 
 
 def lean_against(frames: Array, normals: Array) -> Array:

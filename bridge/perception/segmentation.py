@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from bridge.geometry import Array
@@ -42,15 +43,23 @@ class Part:
         return np.average(np.column_stack([tops[:, :2], self.floor + heights / 2]), axis=0, weights=heights)
 
 
-def _open3d_cloud(points: Array) -> Any:
-    import open3d  # takes a second or two, so only a grasp pays for it
-
-    return open3d.geometry.PointCloud(open3d.utility.Vector3dVector(np.ascontiguousarray(points)))
-
-
 def clusters(points: Array, link: float = LINK) -> Array:
     """A label for each point; -1 for strays."""
-    return np.array(_open3d_cloud(points).cluster_dbscan(link, 3)) if len(points) else np.empty(0, int)
+    if len(points) == 0:
+        return np.empty(0, int)
+    pairs = KDTree(points, balanced_tree=False).query_pairs(link, output_type="ndarray")
+    links = coo_matrix((np.ones(len(pairs), bool), pairs.T), shape=(len(points), len(points)))
+    labels = connected_components(links, directed=False)[1]
+    is_cluster = np.bincount(labels) >= 3
+    return np.where(is_cluster, np.cumsum(is_cluster) - 1, -1)[labels]
+
+
+def local_planes(points: Array, places: Array, neighbours: int) -> tuple[Array, Array]:
+    """The normal of the points nearest to each place, and their three variances (m^2), the one along it first."""
+    patches = points[KDTree(points).query(places, neighbours)[1]]
+    patches -= patches.mean(1, keepdims=True)
+    variances, axes = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches / neighbours)
+    return axes[:, :, 0], variances
 
 
 def cluster_sizes(labels: Array) -> Array:
@@ -136,8 +145,6 @@ def _connected(points: Array, allowed: Array, seed: Array, link: float = LINK, w
 
 def _support_level(cloud: Cloud, point: Array) -> float | None:
     """The height of a level surface below the point that surrounds it, or is too large to belong to it."""
-    import open3d
-
     lower = cloud.points[cloud.points[:, 2] < point[2] - np.maximum(cloud.tolerances, 0.003)]
     if len(lower) < 3 * FEWEST_POINTS:
         return None
@@ -151,9 +158,7 @@ def _support_level(cloud: Cloud, point: Array) -> float | None:
     ]
     if len(tops) < 2 * FEWEST_POINTS:
         return None
-    surface = _open3d_cloud(tops)
-    surface.estimate_normals(open3d.geometry.KDTreeSearchParamKNN(10))
-    level = tops[np.abs(np.asarray(surface.normals)[:, 2]) > 0.95]
+    level = tops[np.abs(local_planes(tops, tops, 10)[0][:, 2]) > 0.95]
     labels = clusters(level * (1, 1, 3), 2.2 * COLUMN)
     heights = []
     for label in range(labels.max(initial=-1) + 1):

@@ -11,6 +11,8 @@ from bridge.config import Box
 from bridge.errors import ArmbridgeError
 from bridge.text import read_text
 
+from .scanned.files import is_scan
+
 MAX_FILE_SIZE = 20_000_000  # bytes
 
 
@@ -56,6 +58,10 @@ def load_scene(scene: str | Path | Scene, seed: int) -> Scene:
     if scene in plugins.available("scenes"):
         return plugins.load("scenes", str(scene))(seed)
     path = Path(scene).expanduser()
+    if is_scan(path):
+        from .scanned.layouts import scanned_scene  # it loads trimesh, and builds on this module
+
+        return scanned_scene(path, seed)
     try:
         text = read_text(path, "scene file", MAX_FILE_SIZE)
     except ArmbridgeError as error:

@@ -1,0 +1,1 @@
+"""Scanned objects: mesh files, or folders of them, as things on the table."""
