@@ -141,8 +141,8 @@ class Trial:
 
 
 @contextlib.contextmanager
-def open_trial(folder):
-    with running_cell(folder / "cell.yaml") as console:
+def open_trial(folder, *options):
+    with running_cell(folder / "cell.yaml", *options) as console:
         trial = Trial(console, folder / "cell.yaml")
         try:
             yield trial

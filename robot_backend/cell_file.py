@@ -20,6 +20,7 @@ from .yaml_text import Document, YamlError
 
 _LIMITS, _WORKSPACE = config.Limits(), config.Workspace()
 _HOST_NAME = r"[A-Za-z][\w-]{0,62}(\.[\w-]{1,63})*"
+_Resolution = tuple[Annotated[int, Field(ge=240, le=1280)], Annotated[int, Field(ge=180, le=800)]]
 
 
 class _UnknownKey(ValueError):
@@ -68,7 +69,7 @@ class _Section(BaseModel, frozen=True):
 
 class Robot(_Section, frozen=True):
     address: Annotated[str, AfterValidator(_address)]
-    timeout: Annotated[float, quantity(TIME, 0.1, 2)] = 0.25
+    timeout: Annotated[float, quantity(TIME, 0.1, 3)] = 0.25
 
 
 class Tool(_Section, frozen=True):
@@ -136,7 +137,8 @@ class Camera(_Section, frozen=True):
     serial: Annotated[str, AfterValidator(_serial)]
     mount: Literal["base", "flange"]
     pose: Pose
-    resolution: tuple[Annotated[int, Field(ge=240, le=1280)], Annotated[int, Field(ge=180, le=800)]] = (640, 480)
+    resolution: _Resolution = (640, 480)
+    depth_resolution: _Resolution | None = None
     fps: int = Field(30, ge=5, le=90)
 
     @model_validator(mode="after")

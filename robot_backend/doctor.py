@@ -95,7 +95,8 @@ def _network(address: str) -> Outcome:
         except OSError as error:
             closed[f"{port} ({service})"] = reason(error)
     if len(closed) == len(PORTS):
-        raise link_lost(address, closed.popitem()[1])
+        advice = "A new controller also needs its interfaces enabled, and this computer's subnet allowed, under"
+        return "problem", f"{link_lost(address, closed.popitem()[1])} {advice} Settings > Security."
     if closed:
         advice = "On the pendant, enable the service under Settings > Security > Services"
         return "problem", f"{address} answers, but not on port {', '.join(closed)}. {advice}."
@@ -147,7 +148,10 @@ def _camera(file: CellFile, cameras: RealSenseCameras, name: str) -> Outcome:
     stream = cameras.open(name)
     require_known_housing(file, name, stream.model)
     seen = float((cameras.capture([name])[name].depth > 0).mean())
-    facts = f"{stream.model} on USB {stream.usb or 'of unknown speed'}, with depth in {seen:.0%} of the image."
+    mode = "{} x {}".format(*stream.depth_size)
+    facts = (
+        f"{stream.model} on USB {stream.usb or 'of unknown speed'}, with depth at {mode} in {seen:.0%} of the image."
+    )
     if stream.usb.startswith("2"):
         return "warning", f"{facts} USB 2 drops frames: use a USB 3 port and cable, and push the plug in quickly."
     if seen < LEAST_DEPTH:

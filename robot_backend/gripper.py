@@ -18,7 +18,8 @@ SPEEDS, FORCES = (0.02, 0.15), (20.0, 235.0)  # what 0 and 255 ask for
 OPEN_ANGLE, CLOSED_ANGLE = angle_at(MAX_WIDTH), angle_at(0.0)  # the encoder counts the angle of the fingers' links
 REGISTERS = ("PRE", "GTO", "STA", "FLT", "OBJ", "POS")  # PRE first: once it echoes a request, the rest are about it
 ACTIVE = 3  # STA
-MOVING, ARRIVED = 0, 3  # OBJ; 1 and 2 are contact while opening and closing
+MOVING, STOPPED_OPENING, STOPPED_CLOSING = 0, 1, 2  # OBJ; 3 is arrival
+END_OF_STROKE = 3  # counts, about 1.3 mm. There OBJ can report the pads meeting each other, or the stops.
 UNSEEN = 0.06  # seconds for which the status may still describe the request before
 RESETTING, ACTIVATION = 0.5, 15.0  # seconds
 FAULTS = {
@@ -34,6 +35,11 @@ FAULTS = {
     0x0F: "it has released automatically",
 }
 ACTIVATE = f"An operator takes what it holds, then runs: {UNLOCK} --gripper"
+CHECK_CABLE = "Check its cable, and that the Robotiq URCap shows it on the pendant."
+OPEN_PORT = (
+    f'PolyScope 5.17 and later block that port: under Settings > Security > General, leave {PORT} out of "Disable '
+    'inbound access to additional interfaces". Check too that the Robotiq URCap is installed.'
+)
 
 
 class Robotiq:
@@ -42,9 +48,10 @@ class Robotiq:
     def __init__(self, file: CellFile, check_arm: Callable[[], None] = lambda: None) -> None:
         """`check_arm` raises if the arm is why the gripper fails."""
         self._address, self._check_arm = file.gripper.address or file.robot.address, check_arm
-        self._socket = LineSocket(self._address, PORT, TIMEOUT)
-        self._open = file.gripper.open_count
-        self._count_angle = (OPEN_ANGLE - CLOSED_ANGLE) / (file.gripper.closed_count - self._open)
+        self._timeout = max(TIMEOUT, file.robot.timeout)
+        self._socket = LineSocket(self._address, PORT, self._timeout)
+        self._open, self._closed = file.gripper.open_count, file.gripper.closed_count
+        self._count_angle = (OPEN_ANGLE - CLOSED_ANGLE) / (self._closed - self._open)
         self._unconfirmed: tuple[int, float] | None = None  # a position asked for, and when
 
     def state(self) -> GripperState:
@@ -57,7 +64,7 @@ class Robotiq:
         if registers["STA"] != ACTIVE:
             raise self._fault("gripper_inactive", f"The gripper is not activated. {ACTIVATE}")
         waiting = request is not None and (registers["PRE"] != request[0] or now - request[1] < UNSEEN)
-        if request is not None and waiting and now - request[1] > TIMEOUT:
+        if request is not None and waiting and now - request[1] > self._timeout:
             raise self._fault("gripper_fault", "The gripper did not take its command. Is another program driving it?")
         if not waiting and self._unconfirmed is request:
             self._unconfirmed = None
@@ -65,7 +72,11 @@ class Robotiq:
         moving = waiting or (driven and registers["OBJ"] == MOVING)
         angle = OPEN_ANGLE - (registers["POS"] - self._open) * self._count_angle
         width = min(max(width_at(angle), 0.0), MAX_WIDTH)
-        return GripperState(width, moving, contact=driven and not moving and registers["OBJ"] != ARRIVED)
+        blocked = {
+            STOPPED_OPENING: registers["POS"] > self._open + END_OF_STROKE,
+            STOPPED_CLOSING: registers["POS"] < self._closed - END_OF_STROKE,
+        }
+        return GripperState(width, moving, contact=driven and not moving and blocked.get(registers["OBJ"], False))
 
     def command(self, width: float, force: float, speed: float) -> None:
         angle = angle_at(min(max(width, 0.0), MAX_WIDTH))
@@ -117,10 +128,8 @@ class Robotiq:
             raise self._silence(reason(error)) from error
 
     def _silence(self, how: str) -> DeviceFault:
-        message = (
-            f"The gripper does not answer at {self._address}:{PORT} ({how}). Check its cable, and that the Robotiq "
-            "URCap is installed and shows it on the pendant. Then observe."
-        )
+        advice = CHECK_CABLE if self._socket.accepted else OPEN_PORT
+        message = f"The gripper does not answer at {self._address}:{PORT} ({how}). {advice} Then observe."
         return self._fault("gripper_silent", message, state_known=False)
 
     def _fault(self, code: str, message: str, state_known: bool = True) -> DeviceFault:

@@ -16,6 +16,7 @@ class LineSocket:
         self._peer, self._timeout, self._greets = (address, port), timeout, greets
         self._link: tuple[socket.socket, BufferedReader] | None = None
         self._lock = Lock()
+        self.accepted = False  # whether the last attempt to connect succeeded
 
     @contextlib.contextmanager
     def exchange(self, request: str) -> Iterator[BufferedReader]:
@@ -47,7 +48,9 @@ class LineSocket:
         return reader
 
     def _connect(self) -> tuple[socket.socket, BufferedReader]:
+        self.accepted = False
         link = socket.create_connection(self._peer, self._timeout)
+        self.accepted = True
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._link = link, link.makefile("rb")
         if self._greets:

@@ -18,6 +18,15 @@ from .optics import Optics
 WARM_UP = 1.0  # seconds for automatic exposure to settle
 WAITS = 40  # frame periods, or one and a half times that, before a camera counts as frozen
 IN_FLIGHT = 4  # frames that may be queued or on the wire, for a camera whose timestamps cannot be trusted
+NATIVE_DEPTH = (848, 480)  # Intel's advice for a D435, whatever the colour's size. USB 2 does not carry it.
+
+
+def _request(camera: Camera, depth_size: tuple[int, int]) -> Any:
+    request = rs.config()
+    request.enable_device(camera.serial)
+    request.enable_stream(rs.stream.depth, *depth_size, rs.format.z16, camera.fps)
+    request.enable_stream(rs.stream.color, *camera.resolution, rs.format.rgb8, camera.fps)
+    return request
 
 
 class Stream:
@@ -25,12 +34,9 @@ class Stream:
 
     def __init__(self, bus: UsbBus, camera: Camera) -> None:
         self._bus, self._serial, self._period = bus, camera.serial, 1 / camera.fps
-        request = rs.config()
-        request.enable_device(camera.serial)
-        request.enable_stream(rs.stream.depth, *camera.resolution, rs.format.z16, camera.fps)
-        request.enable_stream(rs.stream.color, *camera.resolution, rs.format.rgb8, camera.fps)
         self._pipeline = rs.pipeline(bus.context(camera.serial))
-        profile = self._pipeline.start(request)
+        self.depth_size = camera.depth_resolution or self._best_depth_size(camera)
+        profile = self._pipeline.start(_request(camera, self.depth_size))
         self._warm = time.time() + WARM_UP
         device = profile.get_device()
         for sensor in device.query_sensors():
@@ -61,6 +67,10 @@ class Stream:
     def close(self) -> None:
         with contextlib.suppress(RuntimeError):
             self._pipeline.stop()
+
+    def _best_depth_size(self, camera: Camera) -> tuple[int, int]:
+        offered = _request(camera, NATIVE_DEPTH).can_resolve(rs.pipeline_wrapper(self._pipeline))
+        return NATIVE_DEPTH if offered else camera.resolution
 
     def _is_fresh(self, frame: Any, wanted_from: float, arrived: int) -> bool:
         stamp = frame.get_timestamp() / 1000
@@ -109,6 +119,7 @@ class RealSenseCameras:
                 self._streams[name] = Stream(self._bus, camera)
             except RuntimeError as error:
                 mode = f"{camera.resolution[0]} x {camera.resolution[1]} at {camera.fps} frames a second"
+                mode += ", with depth of {} x {}".format(*camera.depth_resolution) if camera.depth_resolution else ""
                 raise DeviceFault(
                     "camera_fault",
                     f"Camera {name!r} cannot stream {mode} ({' '.join(str(error).split())}). Close other programs "

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bridge.errors import DeviceFault
+from bridge.geometry import Array
 
 from ..line_socket import LineSocket, read_line, reason
 from .bus import UsbBus, rs
@@ -71,13 +72,16 @@ class _SoftwareCamera:
         self._device.register_info(rs.camera_info.name, description["name"])
         self._device.register_info(rs.camera_info.serial_number, serial)
         self._device.register_info(rs.camera_info.usb_type_descriptor, description["usb"])
-        depth = self._add_stream(rs.stream.depth, rs.format.z16, 2, [0.0] * 5)
-        colour = self._add_stream(rs.stream.color, rs.format.rgb8, 3, description["distortion"])
-        self._streams = depth, colour
-        depth[0].add_read_only_option(rs.option.depth_units, description["depth_unit"])
+        self._depth, self._colour = (self._device.add_sensor(kind.name) for kind in (rs.stream.depth, rs.stream.color))
+        self._depth.add_read_only_option(rs.option.depth_units, description["depth_unit"])
+        size = description["size"]
+        self._colour_mode = self._add_mode(self._colour, rs.stream.color, size, description["distortion"])
+        sizes = description.get("depth_sizes", [size])
+        self._depth_modes = [self._add_mode(self._depth, rs.stream.depth, each, [0.0] * 5) for each in sizes]
         coincident = rs.extrinsics()
         coincident.rotation, coincident.translation = np.eye(3).ravel().tolist(), [0.0] * 3
-        depth[1].register_extrinsics_to(colour[1], coincident)
+        for mode in self._depth_modes:
+            mode.register_extrinsics_to(self._colour_mode, coincident)
         self._device.create_matcher(rs.matchers.default)
         # A context holds a software device only weakly, so the list that announces it is kept.
         self._announced: list[Any] = []
@@ -89,22 +93,37 @@ class _SoftwareCamera:
 
     def deliver(self, exposed: float, pixels: bytes) -> None:
         self.pixels, self.exposed, self._count = pixels, exposed, self._count + 1
-        (width, height), start = self._description["size"], 0
-        for sensor, profile, pixel_size in self._streams:
-            frame = rs.software_video_frame()
-            frame.pixels = np.frombuffer(pixels, np.uint8, width * height * pixel_size, start)
-            frame.profile, frame.bpp, frame.stride = profile, pixel_size, width * pixel_size
-            frame.timestamp, frame.domain = exposed * 1000, rs.timestamp_domain.global_time
-            frame.frame_number, frame.depth_units = self._count, self._description["depth_unit"]
-            sensor.on_video_frame(frame)
-            start += width * height * pixel_size
+        width, height = self._description["size"]
+        steps = np.frombuffer(pixels, "<u2", width * height).reshape(height, width)
+        streaming = [
+            (mode.width(), mode.height()) for mode in map(rs.video_stream_profile, self._depth.get_active_streams())
+        ]
+        for mode in self._depth_modes:
+            if (mode.width(), mode.height()) in streaming:
+                self._send(self._depth, mode, np.pad(steps, self._margins(mode.width(), mode.height())))
+        self._send(self._colour, self._colour_mode, np.frombuffer(pixels, np.uint8, offset=steps.nbytes))
 
-    def _add_stream(self, kind: Any, layout: Any, pixel_size: int, distortion: list[float]) -> tuple[Any, Any, int]:
+    def _margins(self, width: int, height: int) -> list[tuple[int, int]]:
+        """A larger mode holds the relay's image in its middle, with no depth round it."""
+        across, down = np.subtract((width, height), self._description["size"]).tolist()
+        return [(spare // 2, spare - spare // 2) for spare in (down, across)]
+
+    def _send(self, sensor: Any, mode: Any, image: Array) -> None:
+        frame = rs.software_video_frame()
+        frame.pixels, frame.profile = image.view(np.uint8).ravel(), mode
+        frame.stride = image.nbytes // mode.height()
+        frame.bpp = frame.stride // mode.width()
+        frame.timestamp, frame.domain = self.exposed * 1000, rs.timestamp_domain.global_time
+        frame.frame_number, frame.depth_units = self._count, self._description["depth_unit"]
+        sensor.on_video_frame(frame)
+
+    def _add_mode(self, sensor: Any, kind: Any, size: list[int], distortion: list[float]) -> Any:
         lens, stream = rs.intrinsics(), rs.video_stream()
-        lens.width, lens.height = stream.width, stream.height = self._description["size"]
-        lens.fx, lens.fy, lens.ppx, lens.ppy = self._description["pinhole"]
+        lens.width, lens.height = stream.width, stream.height = size
+        (top, _), (left, _) = self._margins(*size)
+        lens.fx, lens.fy, lens.ppx, lens.ppy = np.add(self._description["pinhole"], (0, 0, left, top))
         lens.model, lens.coeffs = rs.distortion.brown_conrady, distortion
-        stream.type, stream.fmt, stream.bpp, stream.intrinsics = kind, layout, pixel_size, lens
+        stream.type, stream.intrinsics = kind, lens
+        stream.fmt, stream.bpp = (rs.format.z16, 2) if kind == rs.stream.depth else (rs.format.rgb8, 3)
         stream.index, stream.uid, stream.fps = 0, int(kind), RELAY_FPS
-        sensor = self._device.add_sensor(kind.name)
-        return sensor, sensor.add_video_stream(stream, True).as_video_stream_profile(), pixel_size
+        return sensor.add_video_stream(stream, size == self._description["size"]).as_video_stream_profile()

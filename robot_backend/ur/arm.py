@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from threading import Event, Lock, RLock, Thread
 
 from bridge.errors import ArmbridgeError, DeviceFault
@@ -15,6 +16,7 @@ from .dashboard import Dashboard
 from .faults import fault
 from .messages import Settings, Status
 from .process import ServoProcess
+from .stream import UrStream
 
 POLL, WATCH = 0.01, 0.1  # seconds between looks at a motion, and at the rest of the cell during one
 ANSWERING, TAKING_CONTROL = 4.0, 12.0  # seconds beyond the link's time-out
@@ -29,7 +31,7 @@ class UrArm:
     def __init__(self, settings: Settings, kinematics: Kinematics, check_cell: Callable[[], object]) -> None:
         """`check_cell` is called during a motion, which stops if it raises `DeviceFault`."""
         self._settings, self._kinematics, self._check_cell = settings, kinematics, check_cell
-        self._dashboard = Dashboard(settings.address)
+        self._dashboard = Dashboard(settings.address, settings.timeout)
         self._lock = RLock()
         self._process: ServoProcess | None = None
         self._last: Status | None = None
@@ -46,8 +48,7 @@ class UrArm:
             return self._connect()
 
     def state(self) -> ArmState:
-        status = self.status()
-        return ArmState(status.sample.joints, status.sample.velocities, status.wrench)
+        return self.status().arm_state()
 
     def require_ready(self) -> None:
         sample = self.status().sample
@@ -79,23 +80,20 @@ class UrArm:
                 raise self._let_go(DeviceFault("kinematics_mismatch", f"{message} Connect again, or restart it."))
 
     def follow(self, trajectory: Trajectory, guard: ForceGuard, stop: Event) -> MotionEnd:
-        with self._watching() as faults, self._braking_on(stop):
-            try:
-                self.moving = True
-                status = self._command("follow", trajectory, guard)
-                while status.end is None:
-                    stopping = stop.wait(POLL) or faults
-                    status = self._command("stop" if stopping else "status")
-            except DeviceFault:
-                raise
-            except BaseException:
-                self._let_go(fault("program_stopped"))
-                raise
-            finally:
-                self.moving = False
-        if faults:
-            raise self._let_go(faults[0])
-        return status.end
+        with self._supervising(stop) as faults:
+            self._command("follow", trajectory, guard)
+            return self._await_rest(stop, faults)
+
+    def stream(self, guard: ForceGuard, stop: Event, speed: float) -> UrStream:
+        def request(name: str, *arguments: object) -> Status:
+            if stop.is_set() or faults:
+                self._command("stop")
+            return self._command(name, *arguments)
+
+        with contextlib.ExitStack() as supervision:
+            faults = supervision.enter_context(self._supervising(stop))
+            self._command("stream", guard, speed)
+            return UrStream(request, supervision.pop_all(), partial(self._await_rest, stop, faults))
 
     def carry(self, mass: float) -> None:
         with self._lock:
@@ -161,6 +159,30 @@ class UrArm:
             if process is not None:
                 process.close()
         return cause
+
+    @contextlib.contextmanager
+    def _supervising(self, stop: Event) -> Iterator[list[DeviceFault]]:
+        """For the length of a motion. The list gets any fault of the rest of the cell."""
+        with self._watching() as faults, self._braking_on(stop):
+            try:
+                self.moving = True
+                yield faults
+            except DeviceFault:
+                raise
+            except BaseException:
+                self._let_go(fault("program_stopped"))
+                raise
+            finally:
+                self.moving = False
+        if faults:
+            raise self._let_go(faults[0])
+
+    def _await_rest(self, stop: Event, faults: list[DeviceFault]) -> MotionEnd:
+        while self._command("stop" if stop.wait(POLL) or faults else "status").end is None:
+            pass
+        end = self._command("outcome").end
+        assert end is not None
+        return end
 
     @contextlib.contextmanager
     def _braking_on(self, stop: Event) -> Iterator[None]:

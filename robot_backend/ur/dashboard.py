@@ -10,9 +10,9 @@ TIMEOUT = 2.0  # seconds
 
 
 class Dashboard:
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, link_timeout: float = 0.0) -> None:
         self._address = address
-        self._socket = LineSocket(address, PORT, TIMEOUT, greets=True)
+        self._socket = LineSocket(address, PORT, max(TIMEOUT, link_timeout), greets=True)
 
     def ask(self, command: str) -> str:
         try:

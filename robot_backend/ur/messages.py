@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from bridge.errors import DeviceFault
 from bridge.geometry import Array
 from bridge.motion.follower import MotionEnd
+from bridge.ports import ArmState
 
 from .faults import fault
 from .wrench import Tare
@@ -67,7 +68,11 @@ class Status:
     wrench: Array
     tare: Tare
     in_control: bool
-    end: MotionEnd | None  # of the last motion; None while it lasts
+    tripped: bool  # the guard or a stop has ended the last motion
+    end: MotionEnd | None  # of the last motion; None while it lasts. Its trace comes only when asked for.
+
+    def arm_state(self) -> ArmState:
+        return ArmState(self.sample.joints, self.sample.velocities, self.wrench)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ ends at the first fault, and the bridge starts another. When the bridge goes, it
 """
 
 import contextlib
+import gc
 import os
 import select
 import signal
@@ -18,10 +19,12 @@ import numpy as np
 from bridge.errors import DeviceFault
 from bridge.geometry import UP, Array, rotation_about
 from bridge.motion.follower import ForceGuard, MotionEnd
-from bridge.motion.trajectory import Trajectory
+from bridge.motion.streaming import STREAM_PERIOD, StreamFollower
+from bridge.motion.trajectory import TICK, Trajectory
 
 from .control import Control
 from .dashboard import Dashboard
+from .drift import DriftTracker
 from .faults import driver_failed, fault
 from .messages import PLAYING, RUNNING, STOPPED, LastWords, Sample, Settings, Status
 from .motion import Motion
@@ -30,7 +33,7 @@ from .wrench import Tare, weight
 
 NICENESS = -10
 IDLE_PAUSE = 0.02  # seconds
-BRIDGE_SILENCE = 1.0  # seconds without a request after which a motion is stopped
+BRIDGE_SILENCE = 1.0  # seconds without a request after which a trajectory is stopped, or the time-out if that is longer
 PAYLOAD_DELAY = 1.0  # seconds for which a new payload waits, unless a motion needs it, for the fingers to finish
 LONGEST_STOP = 1.5  # seconds
 AVERAGED = 10  # samples
@@ -45,6 +48,9 @@ class Servo:
         self._in_control = False
         self._motion: Motion | None = None
         self._end: MotionEnd | None = None
+        self._drift = DriftTracker()
+        self._unanswered: str | None = None  # the last request
+        self._due = 0.0  # the controller's time before which a streamed set point is not answered
         self._mass, self._mass_told = mass, 0.0
         self._lever = rotation_about(UP, -settings.tool_yaw) @ settings.tool_point
         self._heard = time.monotonic()
@@ -63,12 +69,14 @@ class Servo:
             self._cycle()
             if self._motion is not None:
                 self._steer(self._motion)
-            elif self._sensor_is_new and self._sample.robot_mode == RUNNING:
-                self._tare_afresh()
-            elif time.monotonic() - self._mass_told > PAYLOAD_DELAY:
-                self._update_payload()
-            if asked:
-                self._answer(requests, answers)
+            else:
+                self._tend_sensor()
+            try:
+                if asked:
+                    self._take(*requests.recv())
+                self._answer(answers)
+            except (EOFError, OSError):
+                self.leaving = True
         if self._control is not None:
             self._update_payload()
             self._control.end_program()
@@ -105,13 +113,37 @@ class Servo:
 
     def follow(self, trajectory: Trajectory, guard: ForceGuard) -> None:
         self._update_payload()
-        self._motion, self._end = Motion(trajectory, guard, self._cycle()), None
+        self._motion, self._end = Motion.along(trajectory, guard, self._cycle()), None
+
+    def stream(self, guard: ForceGuard, speed: float) -> None:
+        self._update_payload()
+        self._motion, self._end = Motion.streamed(guard, speed, self._cycle()), None
+        self._due = self._sample.uptime
+
+    def aim(self, joints: Array) -> None:
+        if joints.shape != self._sample.joints.shape or not np.isfinite(joints).all():
+            raise fault("bad_set_point")
+        self._due = max(self._due + STREAM_PERIOD, self._sample.uptime)
+        if (stream := self._stream) is not None:
+            stream.aim(joints)
+
+    def close_stream(self) -> None:
+        if (stream := self._stream) is not None:
+            stream.close()
+
+    def outcome(self) -> None:
+        """This request's status has the last motion's trace."""
 
     def stop(self) -> None:
         if self._motion is not None:
             self._motion.stop = True
 
     # The loop's parts.
+
+    @property
+    def _stream(self) -> StreamFollower | None:
+        follower = self._motion and self._motion.follower
+        return follower if isinstance(follower, StreamFollower) else None
 
     def _cycle(self) -> Sample:
         self._sample = sample = self._telemetry.next()
@@ -127,27 +159,46 @@ class Servo:
 
     def _steer(self, motion: Motion) -> None:
         assert self._control is not None
-        self._abandoned |= time.monotonic() - self._heard > BRIDGE_SILENCE and not motion.stop
+        silent = time.monotonic() - self._heard > max(BRIDGE_SILENCE, self._settings.timeout)
+        self._abandoned |= silent and not motion.stop and self._stream is None  # a silent stream rests by itself
         motion.stop |= self.leaving or self._abandoned
-        self._control.servo(motion.step(self._sample, self._wrench(self._sample)[0]))
+        self._control.servo(motion.step(self._sample, self._wrench(self._sample).ravel()))
         if motion.end is not None:
             self._motion, self._end = None, motion.end
+            self._drift.interrupt()
             self._control.end_servo()
             if self._abandoned:
                 raise fault("bridge_stalled")
             self._cycle()
 
-    def _answer(self, requests: Connection, answers: Connection) -> None:
-        try:
-            name, arguments = requests.recv()
-            getattr(self, name)(*arguments)
-            answers.send(self._status())
-        except (EOFError, OSError):
-            self.leaving = True
-        self._heard = time.monotonic()
+    def _tend_sensor(self) -> None:
+        sample = self._sample
+        if self._sensor_is_new and sample.robot_mode == RUNNING:
+            self._tare_afresh()
+        elif time.monotonic() - self._mass_told > PAYLOAD_DELAY:
+            self._update_payload()
+        pressing = self._end is not None and self._end.ending in ("contact", "overload")
+        if pressing or self._mass or not sample.at_rest:  # then a slow change may be true: creep, or a filling cup
+            self._drift.interrupt()
+        elif (drift := self._drift.drift(self._sample.uptime, self._wrench(self._sample))) is not None:
+            self._tare = self._tare.less(drift, sample.tool_rotation)
 
-    def _status(self) -> Status:
-        return Status(self._sample, self._wrench(self._sample).ravel(), self._tare, self._in_control, self._end)
+    def _take(self, name: str, arguments: tuple[Any, ...]) -> None:
+        getattr(self, name)(*arguments)
+        self._unanswered = name
+
+    def _answer(self, answers: Connection) -> None:
+        name = self._unanswered
+        early = name == "aim" and self._motion is not None and self._sample.uptime < self._due - TICK / 2
+        if name is not None and not early:
+            self._unanswered = None
+            answers.send(self._status(with_trace=name == "outcome"))
+            self._heard = time.monotonic()
+
+    def _status(self, with_trace: bool = False) -> Status:
+        end = self._end if with_trace or self._end is None else replace(self._end, trace=None)
+        tripped = self._motion.tripped if self._motion else end is not None and end.ending != "finished"
+        return Status(self._sample, self._wrench(self._sample).ravel(), self._tare, self._in_control, tripped, end)
 
     def _wrench(self, sample: Sample) -> Array:
         return self._tare.apply(sample.reading, sample.tool_rotation)
@@ -161,6 +212,7 @@ class Servo:
 
     def _retare(self, wrench: Array) -> None:
         sample = self._mean_sample()
+        self._drift.interrupt()
         self._tare = Tare.such_that(wrench, sample.reading, sample.tool_rotation, self._mass, self._lever)
 
     def _tare_afresh(self) -> None:
@@ -183,6 +235,7 @@ def _run(requests: Connection, answers: Connection, opening: tuple[Any, ...]) ->
     servo = Servo(*opening)
     signal.signal(signal.SIGUSR1, lambda *_: servo.stop())
     signal.signal(signal.SIGTERM, lambda *_: setattr(servo, "leaving", True))
+    gc.freeze()  # or a collection walks every module's objects, for several cycles
     try:
         servo.serve(requests, answers)
     except DeviceFault as cause:

@@ -23,6 +23,10 @@ class Tare:
     def apply(self, reading: Array, rotation: Array) -> Array:
         return reading + self.offset @ rotation.T + weight(self.mass, rotation @ self.lever)
 
+    def less(self, drift: Array, rotation: Array) -> "Tare":
+        """The tare that also takes out this wrench, read with the tool at this rotation."""
+        return Tare(self.offset - drift @ rotation, self.mass, self.lever)
+
 
 def weight(mass: float, lever: Array) -> Array:
     return mass * GRAVITY * np.array([(0.0, 0.0, -1.0), (-lever[1], lever[0], 0.0)])

@@ -13,13 +13,14 @@ from ..cameras import image_size, intrinsics_of
 
 MODELS = {"base": ("Virtual D435", 0.001), "flange": ("Virtual D405", 0.0001)}  # name, and metres a depth step
 DISTORTION = {"base": (0.0, 0.0, 0.0, 0.0, 0.0), "flange": (-0.055, 0.03, 0.0004, -0.0003, 0.0)}
+WIDE_DEPTH = (848, 480)  # a D400's native mode, which it offers on USB 3 only
 
 
 class VirtualCamera:
     def __init__(self, simulation: SimBackend, name: str, number: int) -> None:
         self._cameras, self.name = simulation.cameras, name
         self.serial = f"0425220700{number:02}"
-        self.plugged, self.frozen = True, False
+        self.plugged, self.frozen, self.usb_2 = True, False, False
         mount = simulation.config.cameras[name].mount
         (self._model, self._depth_unit), self._distortion = MODELS[mount], DISTORTION[mount]
         self.size, self._pinhole = image_size(simulation.model), intrinsics_of(simulation.model, name)
@@ -28,8 +29,9 @@ class VirtualCamera:
     def describe(self) -> dict[str, Any]:
         return {
             "name": self._model,
-            "usb": "3.2",
+            "usb": "2.1" if self.usb_2 else "3.2",
             "size": self.size,
+            "depth_sizes": [self.size] if self.usb_2 or self.size == WIDE_DEPTH else [self.size, WIDE_DEPTH],
             "pinhole": self._pinhole[(0, 1, 0, 1), (0, 1, 2, 2)].tolist(),
             "distortion": self._distortion,
             "depth_unit": self._depth_unit,

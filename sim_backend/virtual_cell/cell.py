@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from bridge.errors import ArmbridgeError
+from bridge.geometry import norm
 from bridge.motion.trajectory import TICK
 
 from ..backend import SimBackend
@@ -27,6 +28,8 @@ AT_REST = 2e-3  # m/s or rad/s
 DOZE_AFTER = 100  # ticks at rest after which the physics is left alone until something is commanded
 UNWATCHED_TICKS = 10  # taken at once while the cell dozes and no client listens
 MAX_LAG = 0.0005  # seconds behind the wall beyond which time is dropped; catching up would skip a client's cycles
+URCAP_PORT = 63352
+FORCE_DRIFT = 0.05  # N/s: four times what has been reported of a real sensor, so that it shows in seconds
 TRACE_LENGTH = 30_000  # ticks
 
 
@@ -37,6 +40,7 @@ class VirtualCell:
         self.gripper = Robotiq(simulation.physics.fingers)
         self.cameras = [VirtualCamera(simulation, name, n) for n, name in enumerate(simulation.config.cameras, 1)]
         self.trace: deque[list[float]] = deque(maxlen=TRACE_LENGTH)  # wall time, servo target, joint speeds
+        self.peak_force = 0.0  # newtons on the tool, since the trace was last taken
         self.armed: tuple[Callable[[], bool], Callable[[], None]] | None = None  # a condition, and what follows
         self.faults: set[str] = set()
         self.mirror: Mirror | None = None
@@ -51,7 +55,7 @@ class VirtualCell:
                 30002: scripts,
                 30003: scripts,
                 30004: self._rtde.serve,
-                63352: self.gripper.serve,
+                URCAP_PORT: self.gripper.serve,
             },
         )
 
@@ -95,6 +99,12 @@ class VirtualCell:
                 self.camera(camera).plugged = False
             case "camera_frozen":
                 self.camera(camera).frozen = True
+            case "usb_2":
+                self.camera(camera).usb_2 = True
+            case "ports_restricted":
+                self.network.cut(only=URCAP_PORT)
+            case "force_drift":
+                self.controller.wrist.drift_rate = FORCE_DRIFT
 
     async def clear(self) -> None:
         """Remove every cause. What a real cell leaves to the operator afterwards is left here too."""
@@ -104,7 +114,8 @@ class VirtualCell:
         self.controller.release(Safety.SAFEGUARD_STOP)
         self.controller.release(Safety.ROBOT_EMERGENCY_STOP)
         for camera in self.cameras:
-            camera.plugged, camera.frozen = True, False
+            camera.plugged, camera.frozen, camera.usb_2 = True, False, False
+        self.controller.wrist.drift_rate = 0.0
         await self.network.open()
 
     def camera(self, name: str | None) -> VirtualCamera:
@@ -119,6 +130,7 @@ class VirtualCell:
             action()
         self.gripper.power(self.controller.mode != Mode.POWER_OFF)
         self.gripper.step()
+        self.controller.wrist.step()
         set_point = self.controller.step()
         physics = self.simulation.physics
         if self.mirror is not None:
@@ -135,3 +147,4 @@ class VirtualCell:
         self._rtde.publish()
         if (target := self.controller.drive.target) is not None:
             self.trace.append([time.monotonic(), *target.tolist(), *physics.velocities.tolist()])
+            self.peak_force = max(self.peak_force, norm(physics.force()))

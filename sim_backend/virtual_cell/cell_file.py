@@ -1,6 +1,5 @@
 """The cell file that describes a virtual cell to the robot backend."""
 
-import ipaddress
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,25 +13,15 @@ from bridge.geometry import Array, make_pose, rotation_about, unit
 from bridge.text import read_text
 
 from ..field import WORK_AREA
-from .remote import CONSOLE_PORT
+from .protocol import CONSOLE_PORT, require_loopback
 
 if TYPE_CHECKING:
     from .cameras import VirtualCamera
     from .cell import VirtualCell
 
 HEADING = "# Written by armbridge virtual-cell, which replaces this file when it starts again.\n"
-TIMEOUT = 1.0  # seconds; longer than a real cell's, since this one shares its processor with the bridge
 MAX_FILE_SIZE = 100_000  # bytes
 ROUGH_POSITION, ROUGH_ROTATION = {"base": 0.02, "flange": 0.005}, np.radians(2)
-
-
-def require_loopback(address: str) -> str:
-    try:
-        if ipaddress.IPv4Address(address).is_loopback:
-            return address
-    except ValueError:
-        pass
-    raise ArmbridgeError(f"a virtual cell's address is of the form 127.x.y.z, not {address!r}")
 
 
 def address_in(path: Path) -> str:
@@ -66,11 +55,11 @@ def roughly(config: CellConfig, seed: int) -> CellConfig:
     return config.model_copy(update={"cameras": cameras})
 
 
-def write(path: Path, cell: "VirtualCell", config: CellConfig, address: str, arm_address: str) -> None:
+def write(path: Path, cell: "VirtualCell", config: CellConfig, address: str, arm_address: str, timeout: float) -> None:
     wrist = cell.controller.wrist
     content = {
         "version": 1,
-        "robot": {"address": arm_address, "timeout": TIMEOUT},
+        "robot": {"address": arm_address, "timeout": timeout},
         **({} if arm_address == address else {"gripper": {"address": address}}),
         "camera_relay": f"{address}:{CONSOLE_PORT}",
         "tool": {"mass": round(wrist.tool_mass, 4), "centre_of_gravity": _numbers(wrist.tool_centre)},

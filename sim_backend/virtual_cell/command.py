@@ -10,7 +10,7 @@ from typer import Option
 from bridge.cli import options as shared
 from bridge.errors import ArmbridgeError
 
-from .remote import FAULTS, Console
+from .protocol import FAULTS, LINK_TIMEOUT, require_loopback
 
 if TYPE_CHECKING:
     from .cell import VirtualCell
@@ -23,6 +23,7 @@ def virtual_cell(
     write_cell: Annotated[Path, Option(help="The cell file, written once ready.")] = Path("virtual-cell.yaml"),
     rough_poses: Annotated[bool, Option("--rough-poses", help="Write camera poses that need calibrating.")] = False,
     address: Annotated[str | None, Option(help="A loopback address, 127.x.y.z. Default: a free one.")] = None,
+    link_timeout: Annotated[float, Option(min=0.1, max=3, help="Seconds; more on a busy computer.")] = LINK_TIMEOUT,
     mirror: Annotated[str | None, Option(help="URSim's address: its arm, with this gripper and cameras.")] = None,
     cell: Annotated[Path | None, Option(help="A running virtual cell's file: show its state, start none.")] = None,
     inject: Annotated[str | None, Option(help=f"With --cell, cause a fault: {', '.join(FAULTS)}.")] = None,
@@ -34,6 +35,8 @@ def virtual_cell(
 ) -> None:
     """Simulate a UR5e cell behind the devices' own protocols, to rehearse on."""
     if cell is not None:
+        from .remote import Console
+
         console = Console(cell)
         if clear:
             console.clear()
@@ -50,11 +53,11 @@ def virtual_cell(
     def announce(started: "VirtualCell", at: str) -> None:
         config = cell_file.roughly(simulation.config, seed) if rough_poses else simulation.config
         started.mirror = None if mirror is None else Mirror(mirror)
-        cell_file.write(write_cell, started, config, at, mirror or at)
+        cell_file.write(write_cell, started, config, at, mirror or at, link_timeout)
         ready = f"The virtual cell is ready at {at}. Use it with --cell {write_cell}, and end it with Ctrl-C."
         typer.echo(json.dumps({"address": at, "cell": str(write_cell)}) if as_json else ready)
 
-    address = address and cell_file.require_loopback(address)
+    address = address and require_loopback(address)
     cell_file.make_way_for(write_cell)
     logging.basicConfig(format="%(message)s")
     logging.getLogger(__package__).setLevel(logging.INFO)

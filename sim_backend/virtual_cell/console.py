@@ -12,7 +12,7 @@ from bridge.errors import ArmbridgeError
 
 from .cell import VirtualCell
 from .network import Connection
-from .remote import FAULTS, MOMENTS, PROTOCOL
+from .protocol import FAULTS, MOMENTS, PROTOCOL
 
 MOVING = 0.15  # rad/s
 
@@ -40,6 +40,7 @@ async def _answer(cell: VirtualCell, request: object) -> tuple[dict[str, Any], b
         case {"do": "trace"}:
             rows = list(cell.trace)
             cell.trace.clear()
+            cell.peak_force = 0.0
             return {"rows": rows}, b""
         case {"do": "inject", "fault": str(fault), "when": str(when), "camera": str() | None as camera}:
             _inject(cell, fault, when, camera)
@@ -76,6 +77,8 @@ def _status(cell: VirtualCell) -> dict[str, Any]:
         "joint_speed": cell.joint_speed,
         "payload": float(controller.wrist.payload),
         "tcp": controller.wrist.tcp.tolist(),
+        "force": cell.simulation.physics.force().tolist(),
+        "peak_force": cell.peak_force,
         "gripper_width": fingers.width,
         "gripper_closing": cell.gripper.closing,
         "verdict": cell.simulation.verdict(),

@@ -41,36 +41,37 @@ Handler = Callable[[Connection], Awaitable[None]]
 class Network:
     def __init__(self, address: str, handlers: Mapping[int, Handler]) -> None:
         self._address, self._handlers = address, handlers
-        self._servers: list[asyncio.Server] = []
-        self._connections: set[Connection] = set()
+        self._servers: dict[int, asyncio.Server] = {}
+        self._connections: dict[Connection, int] = {}
         self._flowing = asyncio.Event()
 
     async def open(self) -> None:
         """Listen, and let through whatever waited while the link was frozen."""
         self._flowing.set()
-        if not self._servers:
-            for port, handler in self._handlers.items():
-                self._servers.append(await asyncio.start_server(partial(self._serve, handler), self._address, port))
+        for port in self._handlers:
+            if port not in self._servers:
+                self._servers[port] = await asyncio.start_server(partial(self._serve, port), self._address, port)
 
     def freeze(self) -> None:
         """Connections stay open, and nothing passes."""
         self._flowing.clear()
 
-    def cut(self) -> None:
-        """Connections are closed, and new ones refused."""
-        while self._servers:
-            self._servers.pop().close()
-        for connection in self._connections:
-            connection.drop()
+    def cut(self, only: int | None = None) -> None:
+        """Connections are closed, and new ones refused, on every port or only one."""
+        for port in [port for port in self._servers if only in (None, port)]:
+            self._servers.pop(port).close()
+        for connection, port in self._connections.items():
+            if only in (None, port):
+                connection.drop()
 
-    async def _serve(self, handler: Handler, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _serve(self, port: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         connection = Connection(reader, writer, self._flowing)
-        self._connections.add(connection)
+        self._connections[connection] = port
         endings = (OSError, EOFError, ValueError, struct.error, asyncio.LimitOverrunError, asyncio.CancelledError)
         try:
             with contextlib.suppress(*endings):
                 await self._flowing.wait()
-                await handler(connection)
+                await self._handlers[port](connection)
         finally:
-            self._connections.discard(connection)
+            del self._connections[connection]
             writer.close()

@@ -12,21 +12,9 @@ from typing import Any
 
 from bridge.errors import ArmbridgeError
 
-CONSOLE_PORT, PROTOCOL = 30900, 1
-FAULTS = (
-    "protective_stop",
-    "safeguard_stop",
-    "emergency_stop",
-    "local_mode",
-    "link_cut",
-    "link_frozen",
-    "controller_restart",
-    "gripper_fault",
-    "gripper_silent",
-    "camera_unplugged",
-    "camera_frozen",
-)
-MOMENTS = ("now", "moving", "gripping")
+from .cell_file import address_in, make_way_for
+from .protocol import CONSOLE_PORT
+
 START_TIMEOUT, ANSWER_TIMEOUT = 120.0, 30.0  # seconds
 
 
@@ -34,8 +22,6 @@ class Console:
     """The operator's side of the running virtual cell that wrote a cell file."""
 
     def __init__(self, cell_file: str | Path) -> None:
-        from .cell_file import address_in
-
         self._address = address_in(Path(cell_file).expanduser())
 
     @property
@@ -74,8 +60,6 @@ class Console:
 @contextlib.contextmanager
 def running_cell(cell_file: str | Path, *options: str) -> Iterator[Console]:
     """Run `armbridge virtual-cell` with these options in another process, which never outlives this one."""
-    from .cell_file import make_way_for
-
     cell_file = Path(cell_file).expanduser()
     command = [sys.executable, "-m", "bridge.cli", "virtual-cell", "--write-cell", str(cell_file), *options]
     make_way_for(cell_file)

@@ -105,6 +105,10 @@ class Robotiq:
             found = MOVING
         elif fingers.contact:
             found = STOPPED_CLOSING if fingers.width > self._target else STOPPED_OPENING
+        elif self._taken["POS"] > CLOSED_COUNT:  # the pads have met each other short of the request
+            found = STOPPED_CLOSING
+        elif self._taken["POS"] < OPEN_COUNT:
+            found = STOPPED_OPENING
         else:
             found = ARRIVED
         count = OPEN_COUNT + round((MODEL_OPEN_ANGLE - angle_at(fingers.width)) / COUNT_ANGLE)

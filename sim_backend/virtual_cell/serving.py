@@ -17,7 +17,7 @@ from ..sensors import WrenchSensor
 from .cell import VirtualCell
 from .console import serve_console
 from .network import Network
-from .remote import CONSOLE_PORT
+from .protocol import CONSOLE_PORT
 
 NICENESS = -10
 ADDRESS_TRIES = 5

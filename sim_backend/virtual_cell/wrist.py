@@ -6,6 +6,7 @@ import numpy as np
 
 from bridge.geometry import GRAVITY, UP, Array, make_pose
 from bridge.motion.kinematics import BASE
+from bridge.motion.trajectory import TICK
 
 from ..model import FLANGE, HAND
 from ..physics import Physics
@@ -36,6 +37,7 @@ class Wrist:
         self._rotation, self._position = flange.xmat.reshape(3, 3), flange.xpos
         self.tool_mass = float(physics.model.body_subtreemass[hand])
         self.tool_centre = (physics.data.subtree_com[hand] - self._position) @ self._rotation
+        self.drift_rate = 0.0  # N/s along the flange's z axis, beyond the sensor's own errors
         self.reset()
 
     def reset(self) -> None:
@@ -56,6 +58,9 @@ class Wrist:
     def zero(self) -> None:
         self.moved()
         self._zero = self._uncorrected() @ self._rotation
+
+    def step(self) -> None:
+        self._zero[0, 2] -= self.drift_rate * TICK
 
     def moved(self) -> None:
         """Call after each physics step."""

@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import re
 import signal
+import socket
 import statistics
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +23,7 @@ from bridge.errors import ArmbridgeError, DeviceFault
 from bridge.motion.follower import ForceGuard
 from bridge.motion.kinematics import Kinematics
 from bridge.motion.timing import time_path
+from bridge.ports import STREAM_PERIOD
 from bridge.robot_backend import RobotBackend
 from bridge.robot_backend.cell_file import load_cell_file
 from bridge.sim_backend.model import HOME
@@ -135,6 +138,98 @@ def test_the_gripper_is_moving_from_the_command_until_it_arrives(virtual, backen
         assert not backend.gripper.state().contact
         found = backend.gripper.state().width, virtual.console.status()["gripper_width"]
         assert found == pytest.approx((width, width), abs=6e-4)
+
+
+def test_fingers_that_meet_each_other_hold_nothing(virtual, backend):
+    backend.gripper.command(0.0, 60.0, 0.15)
+    assert eventually(lambda: not backend.gripper.state().moving)
+    with socket.create_connection((virtual.console.address, 63352), 10) as link:
+        link.sendall(b"GET OBJ\n")
+        assert link.makefile("rb").readline() == b"OBJ 2\n"
+    assert not backend.gripper.state().contact
+
+
+def test_a_blocked_gripper_port_names_the_pendants_setting(virtual, backend):
+    virtual.console.inject("ports_restricted")
+    with pytest.raises(DeviceFault, match="Security > General, leave 63352 out"):
+        backend.gripper.state()
+    virtual.console.clear()
+    backend.gripper.state()
+
+
+def test_depth_streams_in_its_native_mode_unless_usb_2_forbids(virtual, backend):
+    assert backend.cameras.open("left").depth_size == (848, 480)
+    wide = backend.cameras.capture(["left"])["left"].depth
+    virtual.console.inject("usb_2", camera="left")
+    with contextlib.closing(RobotBackend(virtual.file)) as slow:
+        assert slow.cameras.open("left").depth_size == (640, 480)
+        np.testing.assert_allclose(slow.cameras.capture(["left"])["left"].depth, wide, atol=1e-3)
+    virtual.console.clear()
+
+
+def test_the_force_sensor_stays_zeroed_while_it_drifts(virtual, backend):
+    virtual.console.inject("force_drift")
+    first = backend.arm.status()
+
+    def drifted_and_mended():
+        now = backend.arm.status()
+        drift = np.linalg.norm(now.sample.reading[0] - first.sample.reading[0])
+        return np.linalg.norm(now.wrench[:3]) < drift - 0.05
+
+    assert eventually(drifted_and_mended, 60)
+    virtual.console.clear()
+
+
+def test_a_search_for_contact_ends_near_its_force_and_gives_the_true_peak(virtual):
+    with bridge.connect("robot", cell=virtual.file) as cell:
+        cell.gripper(width=0)
+        cell.move_to(position=(0.3, 0.0, 0.035), approach=(0, 0, -1))
+        virtual.console.trace()
+        met = cell.move_to(delta=(0, 0, -0.04), until_contact=50)
+        truth = virtual.console.status()
+        cell.move_to(position=(0.3, 0.0, 0.06), path="straight")
+        cell.move_joints(HOME)
+    assert 45 < truth["force"][2] < 1.3 * 50 + 2
+    assert float(re.search(r"([\d.]+) N", met.message)[1]) == pytest.approx(truth["peak_force"], rel=0.1)
+
+
+def open_stream(backend, stop):
+    backend.check_ready()
+    start = backend.arm.state()
+    return start.joints, backend.arm.stream(ForceGuard(start.wrench[:3], 30), stop, speed=0.5)
+
+
+def test_a_stream_is_followed_and_rests_on_its_last_set_point_while_the_next_is_late(virtual, backend):
+    start, stream = open_stream(backend, threading.Event())
+    began = backend.arm.status().sample.uptime
+    targets = start + np.outer(np.arange(1, 41), np.eye(6)[0]) * 0.002
+    states = [stream.send(target) for target in targets]
+    assert backend.arm.status().sample.uptime - began >= 39 * STREAM_PERIOD
+    assert start[0] + 0.04 < states[-1].joints[0] <= targets[-1, 0] + 1e-3
+    assert eventually(lambda: np.allclose(virtual.console.status()["joints"], targets[-1], atol=1e-4))
+    assert stream.send(start) is not None
+    end = stream.close()
+    np.testing.assert_allclose(backend.arm.state().joints, start, atol=2e-4)
+    assert end.ending == "finished" and end.trace.shape[1] == 19 and np.isfinite(end.trace).all()
+
+
+def test_a_stop_ends_a_stream_and_a_fault_or_a_bad_set_point_is_raised(virtual, backend):
+    start, stream = open_stream(backend, stop := threading.Event())
+    stream.send(start + np.eye(6)[0] * 0.002)
+    stop.set()
+    assert eventually(lambda: stream.send(start + np.eye(6)[0]) is None)
+    assert stream.close().ending == "stopped" and abs(backend.arm.state().joints[0] - start[0]) < 0.01
+    start, stream = open_stream(backend, threading.Event())
+    virtual.console.inject("local_mode")
+    assert eventually(lambda: stream.send(start) is None)
+    with pytest.raises(DeviceFault, match="local mode"):
+        stream.close()
+    virtual.console.clear()
+    assert virtual.reaches(program="STOPPED")
+    start, stream = open_stream(backend, threading.Event())
+    with pytest.raises(DeviceFault, match="not six numbers"):
+        stream.send(start * np.nan)
+    assert virtual.reaches(program="STOPPED", safety="NORMAL") and not backend.arm.moving
 
 
 def test_connecting_leaves_the_fingers_as_they_are(virtual, backend):

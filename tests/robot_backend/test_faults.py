@@ -3,13 +3,14 @@
 import pytest
 
 from benchmarks.robot_faults import FAULTS, open_trial
+from support.virtual import PATIENT
 
 pytestmark = pytest.mark.xdist_group("robot-faults")
 
 
 @pytest.fixture(scope="module")
 def trial(tmp_path_factory):
-    with open_trial(tmp_path_factory.mktemp("faults")) as trial:
+    with open_trial(tmp_path_factory.mktemp("faults"), *PATIENT) as trial:
         yield trial
 
 

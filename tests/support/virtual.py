@@ -9,6 +9,8 @@ import yaml
 
 from bridge.sim_backend.virtual_cell import Console, running_cell
 
+PATIENT = ("--link-timeout", "3")  # a busy machine stalls a process for a second or two, which is no lost link
+
 
 @dataclass(frozen=True)
 class Virtual:
@@ -30,7 +32,7 @@ class Virtual:
 
 @contextlib.contextmanager
 def virtual_cell(folder, *options):
-    with running_cell(folder / "cell.yaml", *options) as console:
+    with running_cell(folder / "cell.yaml", *PATIENT, *options) as console:
         yield Virtual(console, folder / "cell.yaml")
 
 

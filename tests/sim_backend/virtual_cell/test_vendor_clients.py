@@ -13,6 +13,7 @@ from rtde_receive import RTDEReceiveInterface
 
 from bridge.errors import ArmbridgeError
 from bridge.sim_backend.virtual_cell import Console, cell_file
+from bridge.sim_backend.virtual_cell.protocol import require_loopback
 from support.virtual import eventually, virtual_cell
 
 pytestmark = pytest.mark.xdist_group("virtual-cell")
@@ -108,7 +109,7 @@ def test_mistakes_are_named(virtual, tmp_path):
     with pytest.raises(ArmbridgeError, match="no camera is called 'top'"):
         virtual.console.inject("camera_frozen", camera="top")
     with pytest.raises(ArmbridgeError, match=r"127\.x\.y\.z"):
-        cell_file.require_loopback("0.0.0.0")
+        require_loopback("0.0.0.0")
     (own := tmp_path / "my_cell.yaml").write_text("robot: {address: 127.0.0.2}")
     with pytest.raises(ArmbridgeError, match="no virtual cell wrote it"):
         cell_file.make_way_for(own)
