@@ -16,6 +16,7 @@ from .capture import robot_of
 from .mover import Mover
 from .poses import solve_flanges
 from .scan import Scan, scans_of
+from .table_check import table_problem
 
 # Between what a good calibration leaves and the 5 mm or 0.5 degrees that must be noticed.
 SHIFT_LIMIT, TURN_LIMIT = 0.003, np.radians(0.28)
@@ -24,7 +25,6 @@ CONFIDENCE = 3.0  # standard deviations
 BUMP = (0.02, np.radians(2))  # the prior on a camera's error
 GRIPPER_PLAY = np.array([0.0004] * 3 + [np.radians(0.1)] * 3)
 MAX_MISSED, ENOUGH_SAMPLES = 0.2, 40
-TABLE_LIMIT = 0.006
 TILT, SPEED = np.radians(25), 0.5
 
 Status = Literal["ok", "partly seen", "moved", "lost"]
@@ -105,17 +105,21 @@ def fits(alignment: Alignment, name: str) -> bool:
     return bool(on_table > max(5 * ENOUGH_SAMPLES, under))
 
 
-def _heights(alignment: Alignment, name: str | None = None) -> Array:
-    scans = [scan for scan in alignment.scans if name in (None, scan.camera)]
+def _heights(alignment: Alignment, name: str) -> Array:
+    scans = [scan for scan in alignment.scans if scan.camera == name]
     return np.concatenate([np.empty(0), *(heights[near] for heights, near in map(alignment.heights, scans))])
 
 
 def judge(config: CellConfig, observations: Sequence[Observation]) -> Check:
+    if not config.cameras:
+        return Check(False, "The cell has no camera, so there is nothing to compare.", {}, len(observations))
     alignment = align(config, scans_of(config, observations))
     cameras = {name: _judge_camera(alignment, name, observations[0]) for name in config.cameras}
     problems = [camera.message for camera in cameras.values() if camera.status in ("moved", "lost")]
-    if not problems and (offset := _table_offset(alignment)) is not None:
-        problems = [f"The table is {abs(offset) * 1000:.0f} mm {'higher' if offset > 0 else 'lower'} than configured."]
+    if not problems and not any(alignment.fit(name).samples >= ENOUGH_SAMPLES for name in cameras):
+        problems = ["No camera sees the arm, so nothing ties the cameras to it: bring the gripper into view."]
+    if not problems and (problem := table_problem(alignment)):
+        problems = [problem]
     if problems:
         return Check(False, " ".join([*problems, "Run armbridge calibrate."]), cameras, len(observations))
     shift, turn = np.max([(0, 0), *((camera.shift, camera.turn) for camera in cameras.values())], axis=0)
@@ -165,16 +169,6 @@ def _fits_as(config: CellConfig, name: str, camera: CameraCalibration, shot: Obs
     alignment.converge(FINE)
     robot = alignment.fit(name)
     return robot.samples >= ENOUGH_SAMPLES and robot.met > 0.6
-
-
-def _table_offset(alignment: Alignment) -> float | None:
-    """The height of the lowest wide surface near the table's, if it is not the table's."""
-    heights = _heights(alignment)
-    heights = heights[np.abs(heights) < 0.1]
-    if len(heights) < 25 * ENOUGH_SAMPLES:
-        return None
-    lowest = float(np.median(heights[heights < np.percentile(heights, 5) + 0.005]))
-    return lowest if abs(lowest) > TABLE_LIMIT else None
 
 
 def _amount(shift: float, turn: float) -> str:

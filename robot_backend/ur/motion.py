@@ -25,7 +25,7 @@ LONGEST_SETTLING, LONGEST_STANDSTILL = 1.0, 3.0  # seconds
 
 
 class Motion:
-    """`end` is set once the arm is at rest. Its force is the most that was felt until then."""
+    """`end` is set once the arm is at rest. After a contact, its force is the most that was felt until then."""
 
     def __init__(self, follower: Follower | StreamFollower, guard: ForceGuard, sample: Sample) -> None:
         self.follower, self._guard = follower, guard
@@ -33,7 +33,7 @@ class Motion:
         self._uptime = self._progressed = sample.uptime
         self._resting_place: Array | None = None
         self._felt = np.zeros(3)
-        self._peak = 0.0  # newtons, since the guard tripped
+        self._peak = 0.0
         self.stop = False
         self.end: MotionEnd | None = None
 
@@ -94,8 +94,7 @@ class Motion:
         """The share of its speed that a search may keep: news of a contact comes late, so it slows as force builds."""
         guard = self._guard
         self._felt += FORCE_SMOOTHING * (force - guard.baseline - self._felt)
-        if self.tripped:  # unsmoothed, since the peak of a blow lasts only a few ticks
-            self._peak = max(self._peak, norm(force - guard.baseline))
+        self._peak = max(self._peak, norm(force - guard.baseline))  # unsmoothed: a blow lasts only a few ticks
         if isinstance(self.follower, StreamFollower) or self.tripped:
             return 1.0
         built = norm(self._felt) / guard.side_touch
@@ -116,4 +115,4 @@ class Motion:
         rebounding = self._resting_place is not None and waited < 2 * LOOKAHEAD
         if (arrived and not rebounding) or waited > LONGEST_SETTLING:
             end = self.follower.end
-            self.end = end if end.ending == "stopped" else replace(end, force=max(end.force, self._peak))
+            self.end = replace(end, force=max(end.force, self._peak)) if end.ending in ("contact", "overload") else end

@@ -6,6 +6,7 @@ from benchmarks import calibration_cells as cells
 from bridge import plugins
 from bridge.calibration import check
 from bridge.calibration.checking import judge
+from bridge.config import Table
 from bridge.sim_backend import SimBackend
 from bridge.sim_backend.scenes import mjcf
 from bridge.sim_backend.scenes.scene import Scene
@@ -45,6 +46,27 @@ def test_swapped_and_covered_cameras_are_named(sound):
     seen.images["wrist"].depth[:] = 0
     message = judge(cell.config, [seen]).message
     assert "'left' sees what 'right' should" in message and "'wrist' gives almost no depth" in message
+
+
+@pytest.mark.parametrize(("height", "said"), [(-0.2, "mm higher"), (0.2, "mm lower"), (-0.75, "mm higher")])
+def test_a_table_that_is_far_off_fails_even_where_the_floor_is(sound, height, said):
+    _, cell = sound
+    found = judge(cell.config.model_copy(update={"table": Table(height=height)}), [cell.observe()])
+    assert not found.ok and said in found.message
+    assert int(found.message.split()[3]) == pytest.approx(abs(height) * 1000, abs=3)
+
+
+def test_a_check_with_nothing_to_compare_fails(sound):
+    _, cell = sound
+    assert not judge(cell.config.model_copy(update={"cameras": {}}), [cell.observe(cameras=[])]).ok
+    seen = cell.observe(cameras=["wrist"])
+    alone = cell.config.model_copy(update={"cameras": {"wrist": cell.config.cameras["wrist"]}})
+    depth = seen.images["wrist"].depth
+    whole = depth.copy()
+    for hidden, cause in ((whole > 0.3, "enough of the table"), (whole < 0.3, "No camera sees the arm")):
+        depth[:] = np.where(hidden, 0, whole)
+        found = judge(alone, [seen])
+        assert not found.ok and cause in found.message
 
 
 def test_mats_and_clutter_raise_no_alarm():
