@@ -73,12 +73,23 @@ class ToolMount(_Section):
     centre_of_gravity: Vector | None = Field(None, description="Of that mass, in the flange frame.")
 
 
+class DepthCorrection(_Section):
+    """A measured depth z on the ray (x, y, 1) is truly scale z + offset + z^2 warp . (1, x, y, xx, xy, yy)."""
+
+    scale: float = Field(1.0, gt=0.8, lt=1.2)
+    offset: float = Field(0.0, gt=-0.05, lt=0.05, description="Metres.")
+    warp: tuple[float, float, float, float, float, float] = Field((0.0,) * 6, description="Inverse metres.")
+    sigma: float = Field(0.0, ge=0, description="One standard deviation of the error that it leaves, over the depth.")
+
+
 class CameraCalibration(_Section):
     mount: Literal["base", "flange"]
     pose: Matrix4 = Field(description="Optical frame to base_link, or to the flange.")
     position_sigma: float = Field(0.0, ge=0, description="Metres: one standard deviation along each axis.")
     rotation_sigma: float = Field(0.0, ge=0, description="Radians: one standard deviation about each axis.")
     serial: str | None = None
+    # Left out when there is none, so that files from before it existed keep their text and their hashes.
+    depth: DepthCorrection | None = Field(None, exclude_if=lambda correction: correction is None)
 
 
 class CellConfig(_Section):

@@ -15,9 +15,9 @@ from bridge.config import CellConfig
 from bridge.geometry import UP, Array, invert, transform, unit
 from bridge.motion.kinematics import Kinematics
 from bridge.motion.robot import RobotVolume
+from bridge.perception.robot_surface import Surface, visible_surface
 
 from .bundle import nudged
-from .robot_surface import Surface, visible_surface
 from .scan import Scan
 
 # Metres within which to match, at each step.

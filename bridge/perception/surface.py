@@ -10,8 +10,9 @@ from bridge.errors import CannotDo
 from bridge.geometry import Array, norm, unit
 from bridge.perception.view import View
 
-WINDOW_RADII = (6, 4, 3, 2, 1)
+WINDOW_RADII, WIDE_RADII = (6, 4, 3, 2, 1), (20, 12)
 PIXELS_PER_NOISE_SAMPLE = 14  # stereo noise is shared by neighbouring pixels
+SHARED_IN_WINDOW = 0.8  # of the variance of noise in patches
 COVERAGE = 2.5  # standard deviations along each axis for 95% of errors in three dimensions
 MAX_RAY_GAP = 0.02
 MIN_RAY_ANGLE = np.radians(5)
@@ -26,7 +27,7 @@ class Located:
 
 def require_in_image(view: View, pixel: Pixel) -> tuple[int, int]:
     """The row and column that a pixel falls in."""
-    height, width = view.image.depth.shape
+    height, width = view.depth.shape
     column, row = (int(np.floor(coordinate + 0.5)) for coordinate in pixel)
     if not (0 <= column < width and 0 <= row < height):
         raise CannotDo(
@@ -37,10 +38,17 @@ def require_in_image(view: View, pixel: Pixel) -> tuple[int, int]:
     return row, column
 
 
+def require_sound(view: View) -> None:
+    if view.fault is not None:
+        code = "stale_evidence" if view.fault.has_moved else "no_depth"
+        raise CannotDo(code, f"The {view.name} camera cannot be relied on: {view.fault.cause}. Other cameras may do.")
+
+
 def locate_on_surface(view: View, pixel: Pixel) -> Located:
     """Fit the largest patch round the pixel that is flat within the image's own noise."""
     row, column = require_in_image(view, pixel)
-    depth = float(view.image.depth[row, column])
+    require_sound(view)
+    depth = float(view.depth[row, column])
     if depth <= 0:
         raise CannotDo(
             "no_depth",
@@ -48,25 +56,38 @@ def locate_on_surface(view: View, pixel: Pixel) -> Located:
             "close or too far. Mark nearer the middle of the surface, use another camera, or give a second view.",
         )
     noise = float(view.noise(depth))
+    patches = view.patch_noise * depth**2  # which a window is too small to average out
     for radius in WINDOW_RADII:
         plane, residual, count = _fit_plane(view, pixel, row, column, radius)
-        flat = residual * depth**2 <= 1.15 * noise + 1e-4
+        flat = residual * depth**2 <= 1.15 * np.sqrt(noise**2 - SHARED_IN_WINDOW * patches**2) + 1e-4
         if flat:
             break
     if flat:
-        depth, noise = 1 / plane[2], noise * min(1.0, np.sqrt(PIXELS_PER_NOISE_SAMPLE / count))
+        averaged = min(1.0, PIXELS_PER_NOISE_SAMPLE / count)
+        depth, noise = 1 / plane[2], np.sqrt(averaged * max(noise**2 - patches**2, 0) + patches**2)
+    if flat and patches and radius == WINDOW_RADII[0]:
+        plane = _widest_plane(view, pixel, row, column, plane)
     # Inverse depth is linear in the pixel across a plane, and its coefficients give the normal.
     normal = view.image.pose[:3, :3] @ view.image.intrinsics.T @ (*plane[:2], plane[2] - plane[:2] @ pixel)
     ray = view.image.rays(pixel)
-    uncertainty = np.hypot(2 * noise * norm(ray), COVERAGE * view.misalignment(depth))
+    uncertainty = np.hypot(2 * np.hypot(noise, view.bias(depth)) * norm(ray), COVERAGE * view.misalignment(depth))
     return Located(view.eye + depth * ray, -unit(normal), max(float(uncertainty), 3e-4))
+
+
+def _widest_plane(view: View, pixel: Pixel, row: int, column: int, plane: Array) -> Array:
+    """Noise in patches tilts a small window's plane, so the normal is taken from a wider one if that is flat too."""
+    for radius in WIDE_RADII:
+        wider, residual, _ = _fit_plane(view, pixel, row, column, radius)
+        if residual <= 0.8 * float(view.noise(1.0)):
+            return wider
+    return plane
 
 
 def _fit_plane(view: View, pixel: Pixel, row: int, column: int, radius: int) -> tuple[Array, float, int]:
     """Inverse depth as a u + b v + c about the pixel; its residual; and how many pixels it rests on."""
     top, left = max(row - radius, 0), max(column - radius, 0)
-    patch = view.image.depth[top : row + radius + 1, left : column + radius + 1].astype(float)
-    centre = float(view.image.depth[row, column])
+    patch = view.depth[top : row + radius + 1, left : column + radius + 1].astype(float)
+    centre = float(view.depth[row, column])
     u, v = np.meshgrid(np.arange(patch.shape[1]) + left - pixel[0], np.arange(patch.shape[0]) + top - pixel[1])
     # Leave out what lies across a step: no surface that returns depth is steeper than this.
     slope = 4 * centre / view.image.intrinsics[0, 0]
@@ -82,6 +103,8 @@ def triangulate(views: Sequence[View], pixels: Sequence[Pixel]) -> Located:
     """The point where two cameras' rays pass closest."""
     for view, pixel in zip(views, pixels, strict=True):
         require_in_image(view, pixel)
+        if view.fault is not None and view.fault.has_moved:
+            require_sound(view)
     eyes = np.array([view.eye for view in views])
     rays = np.array([unit(view.image.rays(pixel)) for view, pixel in zip(views, pixels, strict=True)])
     sine = norm(np.cross(rays[0], rays[1]))

@@ -1,42 +1,101 @@
-"""One depth image, with an estimate of how far to trust it."""
+"""One depth image, corrected, with an estimate of how far to trust it."""
 
+import copy
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from bridge.config import CameraCalibration
+from bridge.config import CameraCalibration, DepthCorrection, Table
 from bridge.contract import Image
-from bridge.geometry import Array, invert, transform
+from bridge.contract.media import MAX_DEPTH
+from bridge.geometry import Array, invert, norm, transform
+from bridge.perception import depth_kernels
+from bridge.perception.depth_fit import terms_of
+from bridge.perception.planes import Plane, Tiles
 
 POINT_SPACING = 0.0023
 NOISE_FLOOR = 1e-4  # metres: the depth unit
+LEAST_NOISE = 3e-4  # inverse metres; less is not worth smoothing or allowing for
+PATCHY = 1.4  # how many times its fine noise a plane's pixels must scatter, for the rest to be taken as patches
+PATCH_SIGMAS = 3.8  # of height above the table, which smoothing does not lessen in a patch
+_HOLE = 1e4  # stands for the inverse of no depth
+STEEPEST = 5.0  # the tangent of an angle of incidence from which real cameras give only flying pixels
+
+
+def plane_of(table: Table) -> Array:
+    """The unit normal, and the offset along it."""
+    plane = np.array([-table.slope[0], -table.slope[1], 1, table.height])
+    return plane / norm(plane[:3])
+
+
+@dataclass(frozen=True)
+class Fault:
+    cause: str  # a clause about the camera: "its depth image is empty"
+    has_moved: bool = False  # so its colour image misleads too
 
 
 class View:
+    """`image` is as the camera gave it, and `depth` as it should have been. Depths are metres along the axis."""
+
     def __init__(self, name: str, image: Image, calibration: CameraCalibration) -> None:
         self.name = name
         self.image = image
         self.calibration = calibration
+        self.correction = calibration.depth
+        self.table: Table | None = None  # as measured when this view was checked
+        self.fault: Fault | None = None  # why it is not to be relied on; it then sees nothing
         self.eye = image.pose[:3, 3]
         self._projection = image.intrinsics @ invert(image.pose)[:3]
 
+    def checked(
+        self, correction: DepthCorrection | None, patch_noise: float | None, table: Table, fault: Fault | None
+    ) -> "View":
+        """This image with what a `CameraMonitor` knows of its camera. With no `patch_noise` it measures its own."""
+        view = copy.copy(self)
+        for derived in ("depth", "smooth_depth", "nearest_depth", "filled_depth"):
+            vars(view).pop(derived, None)
+        view.correction, view.table, view.fault = correction, table, fault
+        if patch_noise is not None:
+            view.patch_noise = patch_noise
+        return view
+
     @cached_property
-    def _noise_at_a_metre(self) -> float:
-        """Measured from the image: stereo noise grows with range squared, so it is even in inverse depth.
+    def tiles(self) -> Tiles:
+        return Tiles(self.image.depth, self.image.intrinsics)
+
+    @cached_property
+    def fine_noise(self) -> float:
+        """Inverse metres: noise that neighbours 6 pixels apart do not share. Stereo noise is even in inverse depth.
 
         Inverse depth is linear across any plane, which leaves noise alone in its second differences.
         """
-        depth = self.image.depth[::6, ::6]
+        depth = self.image.depth[::12, ::6]
         inverse = 1 / np.where((depth > 0) & (depth < 1.6), depth, np.nan)
         bends = np.abs(inverse[:, 2:] - 2 * inverse[:, 1:-1] + inverse[:, :-2])
-        bends = bends[np.isfinite(bends)]
-        return float(np.median(bends) / 0.6745 / np.sqrt(6)) if len(bends) else 0.0
+        bends = np.sort(bends[np.isfinite(bends)])
+        return float(bends[len(bends) // 2] / 0.6745 / np.sqrt(6)) if len(bends) else 0.0
+
+    @cached_property
+    def patch_noise(self) -> float:
+        """Inverse metres: the rest of the noise, which comes in patches. Measured on the largest plane in view."""
+        plane = self.tiles.find_plane()
+        return 0.0 if plane is None else self.patch_noise_on(plane)
+
+    def patch_noise_on(self, plane: Plane) -> float:
+        if plane.pixel_noise < PATCHY * self.fine_noise + LEAST_NOISE:
+            return 0.0
+        return float(np.sqrt(plane.pixel_noise**2 - self.fine_noise**2))
 
     def noise(self, depth: Array | float) -> Array:
         """One standard deviation of a single pixel's depth."""
-        return np.maximum(self._noise_at_a_metre * np.square(depth), NOISE_FLOOR / 2)
+        return np.maximum(np.hypot(self.fine_noise, self.patch_noise) * np.square(depth), NOISE_FLOOR / 2)
+
+    def bias(self, depth: Array | float) -> Array:
+        """One standard deviation of the error that the correction leaves in depth."""
+        return np.multiply(0.0 if self.correction is None else self.correction.sigma, depth)
 
     def misalignment(self, depth: Array | float) -> Array:
         """One standard deviation, along each axis, of the error that calibration leaves in a point."""
@@ -44,17 +103,40 @@ class View:
 
     def tolerance(self, depth: Array | float) -> Array:
         """How far a point of `smooth_depth` may lie from the true surface."""
-        return 0.001 + 2.0 * self.noise(depth) + 2.0 * self.misalignment(depth)
+        error = self.misalignment(depth)
+        if self.correction is not None:
+            error = np.sqrt(np.square(error) + np.square(self.bias(depth)))
+        return 0.001 + 2.0 * self.noise(depth) + 2.0 * error
+
+    @cached_property
+    def _ray_steps(self) -> tuple[Array, Array]:
+        """The rays' x for each column, and y for each row."""
+        (fx, _, cx), (_, fy, cy), _ = self.image.intrinsics
+        height, width = self.image.depth.shape
+        return ((np.arange(width) - cx) / fx).astype(np.float32), ((np.arange(height) - cy) / fy).astype(np.float32)
+
+    @cached_property
+    def depth(self) -> Array:
+        depth = np.ascontiguousarray(self.image.depth, np.float32)
+        if self.fault is not None:
+            return np.zeros_like(depth)
+        if self.correction is None:
+            return depth
+        return depth_kernels.corrected(depth, *self._ray_steps, terms_of(self.correction).astype(np.float32))
 
     @cached_property
     def smooth_depth(self) -> Array:
-        """Depth with noise averaged down and edges kept."""
-        depth = self.image.depth
-        if self._noise_at_a_metre < 3e-4:
+        """Depth with noise averaged down, edges kept, and flying pixels dropped."""
+        depth = self.depth
+        if self.patch_noise:
+            depth = depth_kernels.without_flying_pixels(depth, STEEPEST / self.image.intrinsics[0, 0])
+        if self.fine_noise < LEAST_NOISE:
             return depth
-        inverse = np.divide(1, depth, out=np.zeros_like(depth), where=depth > 0)
-        inverse = cv2.bilateralFilter(inverse, 7, 3.0 * self._noise_at_a_metre, 2.5)
-        return np.divide(1, inverse, out=np.zeros_like(depth), where=depth > 0)
+        with np.errstate(divide="ignore"):
+            inverse = np.minimum(1 / depth, _HOLE).ravel()
+        for stride in (1, depth.shape[1]):
+            inverse = depth_kernels.smoothed_along(inverse, stride, 7.5 * self.fine_noise)
+        return cv2.threshold(1 / inverse.reshape(depth.shape), 2 / _HOLE, 0, cv2.THRESH_TOZERO)[1]
 
     @cached_property
     def nearest_depth(self) -> Array:
@@ -65,16 +147,11 @@ class View:
     def filled_depth(self) -> Array:
         """Depth with small holes filled from the surface behind them."""
         depth = self.smooth_depth
-        return np.where(depth > 0, depth, cv2.dilate(depth, np.ones((5, 5), np.uint8)))
+        return cv2.copyTo(depth, (depth > 0).view(np.uint8), cv2.dilate(depth, np.ones((5, 5), np.uint8)))
 
     def locate(self, points: Array) -> tuple[Array, Array, Array, Array]:
         """Each point's pixel row and column, its depth, and whether it is in the image."""
-        u, v, depth = transform(self._projection, points).T
-        height, width = self.image.depth.shape
-        scale = 1 / np.maximum(depth, 1e-3)
-        columns, rows = np.rint(u * scale).astype(np.int64), np.rint(v * scale).astype(np.int64)
-        inside = (depth > 0.01) & (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
-        return rows * inside, columns * inside, depth, inside
+        return depth_kernels.project(np.ascontiguousarray(points, float), self._projection, *self.image.depth.shape)
 
     def depth_beyond(self, points: Array, depth_image: Array) -> tuple[Array, Array]:
         """How far the seen surface lies behind each point (NaN if none is seen), and the tolerance on that."""
@@ -104,24 +181,24 @@ class View:
 
     def points(self, plane: Array, reach: float) -> tuple[Array, Array, Array]:
         """Positions, colours and tolerances of the pixels that stand clear above a plane (normal, offset)."""
-        depth, pose, intrinsics = self.smooth_depth, self.image.pose, self.image.intrinsics
-        height, width = depth.shape
-        across = ((np.arange(width) - intrinsics[0, 2]) / intrinsics[0, 0]).astype(np.float32)
-        down = ((np.arange(height) - intrinsics[1, 2]) / intrinsics[1, 1]).astype(np.float32)
-        normal = (plane[:3] @ pose[:3, :3]).astype(np.float32)
-        above = depth * (across * normal[0] + (down * normal[1] + normal[2])[:, None])
-        above += np.float32(plane[:3] @ self.eye - plane[3])
-        rows, columns = np.divmod(np.flatnonzero((above > 0.0015) & (depth > 0)), width)
-        ranges = depth[rows, columns].astype(float)
-        tolerances = self.tolerance(ranges)
-        keep = above[rows, columns] > 0.0005 + 0.75 * tolerances
-        # Close up, pixels are far finer than the model needs.
-        stride = np.clip(POINT_SPACING * intrinsics[0, 0] / ranges, 1, 4).astype(np.int64)
-        keep &= (rows % stride == 0) & (columns % stride == 0)
-        rows, columns, ranges = rows[keep], columns[keep], ranges[keep]
+        depth, pose, (across, down) = self.smooth_depth, self.image.pose, self._ray_steps
+        height, ranges = plane[:3] @ self.eye - plane[3], np.arange(0.005, MAX_DEPTH, 0.01)
+        # An error along a ray moves a point of the plane up by the eye's height over the range.
+        in_patches = abs(height) * np.hypot(PATCH_SIGMAS * self.patch_noise * ranges, 2 * self.bias(1.0))
+        least = np.maximum(0.0005 + 0.75 * self.tolerance(ranges), in_patches).clip(0.0015)
+        local = np.append(plane[:3] @ pose[:3, :3], height).astype(np.float32)
+        pixels = depth_kernels.raised_pixels(
+            depth, across, down, local, least, POINT_SPACING * self.image.intrinsics[0, 0]
+        )
+        rows, columns = np.divmod(pixels, depth.shape[1])
+        ranges = depth.take(pixels).astype(float)
         positions = transform(pose, np.column_stack([across[columns] * ranges, down[rows] * ranges, ranges]))
-        near = np.einsum("ij,ij->i", positions, positions) < reach**2
-        return positions[near], self.image.rgb[rows[near], columns[near]], tolerances[keep][near]
+        near = np.flatnonzero(np.einsum("ij,ij->i", positions, positions) < reach**2)
+        return (
+            positions.take(near, 0),
+            self.image.rgb.reshape(-1, 3).take(pixels[near], 0),
+            self.tolerance(ranges[near]),
+        )
 
 
 def sight(views: Sequence[View], points: Array, slack: Array | float = 0.0) -> tuple[Array, Array]:

@@ -7,16 +7,18 @@ import numpy as np
 from scipy import ndimage
 
 from bridge.config import CellConfig
-from bridge.geometry import UP, Array, norm
+from bridge.geometry import UP, Array
 from bridge.motion.distance import PointGrid, make_grid, subset
 from bridge.motion.robot import RobotVolume
-from bridge.perception.cloud import Cloud, column_tops, voxel_keys
-from bridge.perception.view import View
+from bridge.perception.cloud import Cloud, column_tops, voxels_of
+from bridge.perception.remnants import remnants
+from bridge.perception.view import View, plane_of
 from bridge.threads import side_by_side
 
 VOXEL = 0.003
 REACH = 1.3  # metres from the base, beyond which the arm can touch nothing
 ROBOT_SKIN = 0.003  # beyond a point's own tolerance
+WELL_PAST = 0.005  # metres behind a point, beyond all tolerances, at which a camera shows that it has gone
 REMEMBERED_VIEWS = 9
 SKIRT_SPACING = 0.008
 UNSEEN_HEIGHT = 0.4
@@ -30,8 +32,6 @@ class World:
 
     def __init__(self, config: CellConfig) -> None:
         self.table = config.table
-        plane = np.array([-self.table.slope[0], -self.table.slope[1], 1, self.table.height])
-        self._plane = plane / norm(plane[:3])
         self.cloud = Cloud.join([])
         self.latest = Cloud.join([])  # only what the newest views saw
         self.views: list[View] = []
@@ -39,24 +39,35 @@ class World:
         self._obstacles: tuple[PointGrid, Array] | None = None
 
     def update(self, views: Sequence[View], robot: RobotVolume, joints: Array) -> None:
-        def take_in(view: View) -> tuple[Array, Cloud]:
-            """Which known points the view cannot see, and what it shows other than the robot."""
-            beyond, tolerance = view.depth_beyond(self.cloud.points, view.filled_depth)
-            shown = Cloud(*view.points(self._plane, REACH))
+        self.table = next((view.table for view in views if view.table is not None), self.table)
+        views, known, plane = [view for view in views if view.fault is None], self.cloud, plane_of(self.table)
+
+        def take_in(view: View) -> tuple[Array, Array, Cloud]:
+            """Which known points the view cannot see, which it sees well past, and what it shows but the robot."""
+            beyond, tolerance = view.depth_beyond(known.points, view.filled_depth)
+            shown = Cloud(*view.points(plane, REACH))
             skin = shown.tolerances + ROBOT_SKIN
-            return ~(beyond > -tolerance), shown[robot.gaps(joints, shown.points, skin.max(initial=0) + 0.001) > skin]
+            shown = shown[robot.gaps(joints, shown.points, skin.max(initial=0) + 0.001) > skin]
+            return ~(beyond > -tolerance), beyond > tolerance + known.tolerances + WELL_PAST, shown
 
         taken = side_by_side(take_in, views)
-        hidden = np.all([robot.gaps(joints, self.cloud.points, 0.001) > 0, *(unseen for unseen, _ in taken)], axis=0)
-        seen = Cloud.join([shown for _, shown in taken]).thinned(VOXEL)
+        seen = Cloud.join([shown for _, _, shown in taken]).thinned(VOXEL)
         keep = _has_neighbours(seen.points)
         for view in views:
             # A near camera trims what a far one's noise put in free space, never the other way round.
-            exact = view.tolerance(np.linalg.norm(seen.points - view.eye, axis=1)) < 0.7 * seen.tolerances
-            keep[exact] &= ~view.sees_through(seen.points[exact])
+            rays = seen.points - view.eye
+            exact = view.tolerance(np.sqrt(np.einsum("ij,ij->i", rays, rays))) < 0.7 * seen.tolerances
+            if exact.any():
+                keep[exact] &= ~view.sees_through(seen.points[exact])
         self.latest = seen[keep]
-        self.cloud = Cloud.join([self.cloud[hidden], self.latest]).thinned(VOXEL)
-        self.views = list(views)
+        hidden = np.all([robot.gaps(joints, known.points, 0.001) > 0, *(unseen for unseen, _, _ in taken)], axis=0)
+        gone = known[np.any([np.zeros(len(known), bool), *(past for _, past, _ in taken)], axis=0)]
+        for view in views:
+            gone = gone[~view.sees_surface_at(gone.points)]  # an outline, which one camera sees past and another on
+        remembered = known[hidden]
+        remembered = remembered[~remnants(remembered, gone, self.latest)]
+        self.cloud = Cloud.join([remembered, self.latest]).thinned(VOXEL) if len(remembered) else self.latest
+        self.views = views
         self._recent_views.extend(views)
         self._obstacles = None
 
@@ -155,6 +166,6 @@ def _has_neighbours(points: Array) -> Array:
     """False for specks: a point alone in its 12 mm cube on two offset grids."""
     company = np.zeros(len(points), bool)
     for offset in (0.0, 0.006):
-        _, cube, counts = np.unique(voxel_keys(points + offset, 0.012), return_inverse=True, return_counts=True)
-        company |= counts[cube] > 2
+        cubes = voxels_of(points, 0.012, offset)[0]
+        company |= np.bincount(cubes)[cubes] > 2
     return company

@@ -1,0 +1,231 @@
+"""Checking a run's cameras against the table, the arm's own shape, each other and their earlier images.
+
+What can be corrected is, and a camera that has moved or gives impossible depth is left out. All that it decides
+follows from the observations that it was given, so a replay decides the same.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bridge.config import CellConfig, Table
+from bridge.contract import Observation, RobotState
+from bridge.geometry import Array, norm
+from bridge.motion.robot import RobotVolume
+from bridge.perception.depth_faults import EMPTY
+from bridge.perception.depth_fit import WORK_AREA, DepthFit, Sighting
+from bridge.perception.known_surfaces import TableInView, arm_in_view
+from bridge.perception.landmarks import Landmarks, Steadiness
+from bridge.perception.view import Fault, View
+
+SIGMAS = 5.0  # of a departure from the fit, before it is believed
+LEAST_TILT, LEAST_RISE = np.radians(0.4), 0.001
+MAX_SCALE_ERROR = 0.06  # beyond this, depth is refused and not corrected
+MAX_TABLE_CORRECTION = 0.015  # metres; a plane further from the configured table may be something else
+HEIGHT_STEP, ARM_STEP, MAX_ARM_SIGHTINGS = 0.08, 0.2, 3  # a camera or arm that has moved this far shows more
+SAME_WIDTH, MAX_FINGER_WIDTHS = 0.0003, 12
+WIDE_VIEW = 0.35  # metres from the table; a wrist camera that is nearer may see nothing but a mat
+BASE_RADIUS = 0.12  # metres within which the robot stands still
+RECALIBRATE = "Put it back, or run armbridge calibrate"
+
+
+@dataclass
+class _History:
+    """What is known of one camera."""
+
+    sightings: dict[tuple[object, ...], Sighting | None] = field(default_factory=dict)
+    landmarks: dict[float, Landmarks] = field(default_factory=dict)  # by the fingers' width, or by age
+    table: TableInView | None = None  # the newest that agreed with the fit
+    patch_noise: float | None = None
+    most_tiles: int = 0  # of the table in one image, which the noise was measured on
+    moved: str | None = None
+    has_had_depth: bool = False
+
+
+class CameraMonitor:
+    def __init__(self, config: CellConfig) -> None:
+        self._config = config
+        self._histories = {name: _History() for name in config.cameras}
+        self.fit = DepthFit(config)
+        self.faults: dict[str, Fault] = {}  # why each camera that is left out is, as of its newest image
+
+    @property
+    def table(self) -> Table:
+        """The table as measured, or as configured where the two agree or are too far apart to be the same."""
+        filed, measured = self._config.table, self.fit.table
+        return (
+            measured
+            if abs(measured.height_at(*WORK_AREA) - filed.height_at(*WORK_AREA)) < MAX_TABLE_CORRECTION
+            else filed
+        )
+
+    @property
+    def is_blind(self) -> bool:
+        """No camera can be relied on. One on the wrist that has worked before may only be too close to something."""
+        excused = [
+            fault.cause == EMPTY
+            and self._config.cameras[name].mount == "flange"
+            and self._histories[name].has_had_depth
+            for name, fault in self.faults.items()
+        ]
+        return len(excused) == len(self._histories) and not all(excused)
+
+    def views(self, observation: Observation, depth_faults: Mapping[str, str]) -> dict[str, View]:
+        """Check an observation's images, and give them corrected. `depth_faults` are `depth_fault`'s, by camera."""
+        assert observation.robot is not None
+        cameras, faults = self._config.cameras, dict(depth_faults)
+        raw = {name: View(name, image, cameras[name]) for name, image in observation.images.items()}
+        tables = {name: TableInView.find(view, self.fit.table) for name, view in raw.items() if name not in faults}
+        faults |= self._check(raw, tables, observation.robot)
+        views = {}
+        for name, view in raw.items():
+            history = self._histories[name]
+            history.has_had_depth |= name not in depth_faults
+            self.faults.pop(name, None)
+            if cause := history.moved or faults.get(name):
+                self.faults[name] = Fault(cause, has_moved=history.moved is not None)
+            views[name] = view.checked(
+                self.fit.correction(name), history.patch_noise, self.table, self.faults.get(name)
+            )
+        return views
+
+    def _check(
+        self, raw: Mapping[str, View], tables: Mapping[str, TableInView | None], robot: RobotState
+    ) -> dict[str, str]:
+        """Bring the fit up to date. Returns what is wrong with the depth of cameras that are wrongly scaled."""
+        fixed = {name: history.table for name, history in self._histories.items() if not self._is_on_wrist(name)}
+        witnesses = [
+            table
+            for name, table in {**fixed, **tables}.items()
+            if table is not None and abs(table.scale - 1) < MAX_SCALE_ERROR and not self._histories[name].moved
+        ]
+        faults, changed, disagreeing = {}, False, []
+        for name, table in tables.items():
+            others = [witness for witness in witnesses if witness.view.name != name]
+            if table is not None and abs(table.scale - 1) >= MAX_SCALE_ERROR:
+                if self._is_wrongly_scaled(table, others, robot):
+                    faults[name] = f"its depth is wrongly scaled: it reads {table.scale:.2f} times the true distance"
+                table = None
+            if table is not None and table.is_covered(others):
+                table = None
+            risen, tilted = self._departure(raw[name], table, others, robot)
+            if table is None or tilted or self._histories[name].moved:
+                continue
+            if not risen:
+                changed |= self._take_in(table)
+            elif not self._is_on_wrist(name) or (table.is_seen_bare(others) and table.plane.distance > WIDE_VIEW):
+                disagreeing.append(table)
+        if disagreeing:
+            self._start_again(disagreeing, len(disagreeing) == len(self._histories))
+        if changed or disagreeing:
+            self._refit()
+        usable = [view for name, view in raw.items() if name in tables and name not in faults]
+        if not self.fit.is_as_filed and sum([self._take_in_arm(view, robot) for view in usable]):
+            self._refit()
+        for name in self.fit.hypothesis.moved:
+            history = self._histories[name]
+            history.moved = f"it has moved since it was calibrated, as it sees the table tilted. {RECALIBRATE}"
+            history.sightings, history.landmarks, history.table = {}, {}, None
+        if self.fit.hypothesis.moved:
+            self._refit()
+        return faults
+
+    def _is_on_wrist(self, name: str) -> bool:
+        return self._config.cameras[name].mount == "flange"
+
+    def _is_wrongly_scaled(self, table: TableInView, others: list[TableInView], robot: RobotState) -> bool:
+        """A plane at another distance than the table may be a shelf or the floor, so something must confirm it."""
+        if others:
+            return table.is_contradicted(others)
+        arm = arm_in_view(table.view, self._config, robot, table.plane)
+        return arm is not None and abs(arm[0] / table.scale - 1) < MAX_SCALE_ERROR / 2
+
+    def _departure(
+        self, view: View, table: TableInView | None, others: list[TableInView], robot: RobotState
+    ) -> tuple[bool, bool]:
+        """Whether the table is at another height than the fit has it, and whether tilted. Notes a camera that moved."""
+        history, slopes, risen, tilted = self._histories[view.name], np.zeros(2), False, False
+        if table is not None and (history.sightings or history.moved):
+            departure, covariance = self.fit.surprise(table.sighting(self._config.table))
+            rise, slopes = departure[0], departure[1:]
+            risen = abs(rise) > LEAST_RISE + SIGMAS * np.sqrt(covariance[0, 0])
+            tilted = bool(
+                norm(slopes) > LEAST_TILT and slopes @ np.linalg.solve(covariance[1:, 1:], slopes) > SIGMAS**2
+            )
+        turn = self._turn(view, slopes, robot)
+        if turn is None and tilted and table is not None and not table.is_truly_tilted(slopes, others):
+            turn = norm(slopes)
+        if turn:
+            history.moved = f"it has turned by about {np.degrees(turn):.1f} degrees during this run. {RECALIBRATE}"
+        elif turn == 0 and not tilted:
+            history.moved = None
+        return risen, tilted
+
+    def _turn(self, view: View, slopes: Array, robot: RobotState) -> float | None:
+        """Radians by which landmarks show the camera to have turned; None if they show nothing. Keeps them fresh."""
+        history, rotation = self._histories[view.name], view.image.pose[:3, :3]
+        on_wrist, width = self._is_on_wrist(view.name), robot.gripper_width
+        up, tilt = rotation[2], np.array([slopes[1], -slopes[0], 0]) @ rotation
+        found: list[Steadiness] = [
+            landmarks.compare(view.image, up, tilt, 0.5 if on_wrist else 0.3)
+            for key, landmarks in history.landmarks.items()
+            if not on_wrist or abs(key - width) < SAME_WIDTH
+        ]
+        turns = [each.turn for each in found if each.turn is not None]
+        turn = min(turns, default=None)
+        if turn or history.moved or norm(slopes) > LEAST_TILT:
+            return turn
+        if on_wrist and not found and not robot.gripping and len(history.landmarks) < MAX_FINGER_WIDTHS:
+            history.landmarks[width] = self._landmarks(view, robot)
+        elif not on_wrist and all(each.in_place < 0.5 for each in found):
+            history.landmarks[bool(found)] = self._landmarks(view, robot)  # the first are kept beside the newest
+        return turn
+
+    def _landmarks(self, view: View, robot: RobotState) -> Landmarks:
+        joints = np.array(robot.joints)
+        volume = RobotVolume(self._config, [robot.gripper_width], at=joints)
+        if self._is_on_wrist(view.name):
+            return Landmarks(view.image, 8, lambda points: volume.gaps(joints, points, 0.01) < 0.003)
+        return Landmarks(
+            view.image,
+            16,
+            lambda points: (volume.gaps(joints, points, 0.05) > 0.03) | (np.linalg.norm(points, axis=1) < BASE_RADIUS),
+        )
+
+    def _take_in(self, table: TableInView) -> bool:
+        """Keep a sighting if it tells more than those before it. Noise hardly changes, so another like it does not."""
+        history, tiles = self._histories[table.view.name], len(table.places)
+        history.table = table
+        if tiles > 1.3 * history.most_tiles:
+            history.most_tiles, history.patch_noise = tiles, table.view.patch_noise_on(table.plane)
+        key = ("table", int(table.plane.distance / HEIGHT_STEP) if self._is_on_wrist(table.view.name) else 0)
+        known = history.sightings.get(key)
+        if known is not None and tiles <= 1.3 * len(known.gaps):
+            return False
+        history.sightings[key] = table.sighting(self._config.table)
+        return True
+
+    def _take_in_arm(self, view: View, robot: RobotState) -> bool:
+        """The table alone cannot tell a camera's scale from its own height. The arm's shape does."""
+        history, key = self._histories[view.name], ("arm", *np.floor_divide(robot.position, ARM_STEP))
+        tries = sum(known[0] == "arm" for known in history.sightings)
+        if self._is_on_wrist(view.name) or history.moved or history.table is None:
+            return False
+        if key in history.sightings or tries >= MAX_ARM_SIGHTINGS:
+            return False
+        arm = arm_in_view(view, self._config, robot, history.table.plane)
+        history.sightings[key] = arm[1] if arm is not None and abs(arm[0] - 1) < MAX_SCALE_ERROR else None
+        return history.sightings[key] is not None
+
+    def _start_again(self, tables: list[TableInView], everywhere: bool) -> None:
+        """Forget these cameras' sightings, or all cameras': their scale has changed, or the table has."""
+        for name, history in self._histories.items():
+            if everywhere or any(table.view.name == name for table in tables):
+                history.sightings = {}
+        for table in tables:
+            self._take_in(table)
+
+    def _refit(self) -> None:
+        sightings = (sighting for history in self._histories.values() for sighting in history.sightings.values())
+        self.fit = DepthFit(self._config, filter(None, sightings))
