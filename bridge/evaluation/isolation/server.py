@@ -5,6 +5,7 @@ import contextlib
 import json
 import socket
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from bridge.gate.gate import Gate
 from bridge.record.blobs import BlobStore, blob_in
 from bridge.record.journal import BLOBS, Entry
 
-MAX_CONNECTIONS = 32
+MAX_CONNECTIONS, MAX_WAITING = 256, 64  # calls that wait their turn never take the place that `stop` needs
+POLL = 0.02  # seconds
 MESSAGES_PER_CALL, SPARE_MESSAGES = 5, 200  # refusals, stops and annotations are not charged to the budget
 TOPICS = ("agent", "planner", "planner_fault", "host", "checker", "usage")
 
@@ -33,10 +35,13 @@ class Server:
         self.listener.listen(MAX_CONNECTIONS)
         self._gate, self._blobs = gate, BlobStore(gate.record / BLOBS)
         tools = [_describe(spec) for spec in gate.tools.values()]
+        self._actions = [spec.name for spec in gate.tools.values() if spec.effect == "acts"]
         self._card = {"format": FORMAT_VERSION, **card, "config": gate.config.model_dump(mode="json"), "tools": tools}
         self._messages_left = SPARE_MESSAGES + MESSAGES_PER_CALL * (card["budget"]["calls"] or 10_000)
         self._places = threading.Semaphore(MAX_CONNECTIONS)
         self._one_call = threading.Lock()
+        self._turns = threading.Semaphore(MAX_WAITING)
+        self._until_stop = threading.Event()  # cancels the actions that came before the next stop
         self._recorded: Entry = {}
         gate.subscribe(self._remember)
 
@@ -79,9 +84,31 @@ class Server:
         return refusal('Send one JSON object a line: {"tool": "observe", "arguments": {}} or {"op": "describe"}.')
 
     def _call(self, name: Any, arguments: object) -> Entry:
-        # Calls take turns here. Were they refused as busy, a score would depend on the machine's speed.
-        with contextlib.nullcontext() if name == "stop" else self._one_call:
+        cancel = self._until_stop
+        if name == "stop":
+            self._until_stop = threading.Event()
+            cancel.set()
             return self._encode(self._gate.call(name, arguments, client="agent"))
+        if not self._turns.acquire(blocking=False):
+            return {**refusal(f"{MAX_WAITING} calls are waiting already."), "code": "busy"}
+        try:
+            with self._turn(beside_a_motion=name == "observe"):
+                cancels = cancel if name in self._actions else None
+                return self._encode(self._gate.call(name, arguments, client="agent", cancel=cancels))
+        finally:
+            self._turns.release()
+
+    @contextlib.contextmanager
+    def _turn(self, beside_a_motion: bool) -> Iterator[None]:
+        """Calls take turns here. Were they refused as busy, a score would depend on the machine's speed."""
+        while not self._one_call.acquire(timeout=POLL if beside_a_motion else -1):
+            if (running := self._gate.activity) is not None and running.acts:
+                yield
+                return
+        try:
+            yield
+        finally:
+            self._one_call.release()
 
     def _remember(self, entry: Entry) -> None:
         if entry["kind"] == "result":
