@@ -56,9 +56,11 @@ interfaces: install
 	$(BIN)/python -m bridge.ros.generate
 	$(BIN)/python -m bridge.contract.reference
 
+# `make install EXTRAS=robot,calibration` adds extras.
+COMMA := ,
 install: $(UV)
 	scripts/system-packages.sh $(RUN_LIBRARIES)
-	$(SYNC) --no-dev
+	$(SYNC) --no-dev $(addprefix --extra ,$(subst $(COMMA), ,$(EXTRAS)))
 
 # Ubuntu's chromium is only a stub for a snap. Without a browser, the page's tests skip.
 install-dev: install

@@ -22,11 +22,20 @@ def serve(
     namespace: Annotated[str, typer.Option(help="The node's ROS namespace.")] = "",
     planner: Annotated[str, typer.Option(help="Plans free motion: builtin or moveit.")] = "builtin",
     *,
+    ros: Annotated[bool, typer.Option("--ros", help="With --web or --supervised: start the node as well.")] = False,
+    network: Annotated[
+        str,
+        typer.Option(
+            envvar="ARMBRIDGE_ROS_NETWORK",
+            help="loopback; ros: as ROS is set up; auto: loopback, unless ROS is set up for more.",
+        ),
+    ] = "auto",
     page: PageOptions,
 ) -> None:
-    """Serve a cell as a ROS 2 node, until Ctrl-C. With --web, also as a page, which needs no ROS."""
+    """Serve a cell as a ROS 2 node, until Ctrl-C. With --web, as a page instead, which needs no ROS."""
     given = {**locals(), **vars(page), "cell": str(cell or ""), "record": str(record or "")}
     from bridge.ros import serving
+    from bridge.ros.network import exposed_sockets
     from bridge.ros.settings import Settings
 
     if ros_arguments and ros_arguments[0] != "--ros-args":
@@ -35,12 +44,24 @@ def serve(
     with (
         serving.stop_on_signals() as stopping,
         serving.serve(
-            settings, stopping, namespace=namespace, ros_arguments=ros_arguments or (), token=page.token
+            settings,
+            stopping,
+            namespace=namespace,
+            ros_arguments=ros_arguments or (),
+            ros=ros,
+            network=network,
+            token=page.token,
         ) as served,
     ):
         typer.echo(f"Record: {served.gate.record}")
         if served.page:
             typer.echo(f"Page:   {served.page}", err=True)  # the link holds the operator's key
-        what = served.node or "the page alone, because ROS 2 or bridge_interfaces is not installed"
+        if served.node and (exposed := exposed_sockets()):
+            typer.echo(
+                f"DDS:    open on {min(exposed)}. Without SROS 2, whoever reaches it can move the arm.", err=True
+            )
+        elif served.node:
+            typer.echo("DDS:    loopback only. --network ros opens it to other machines.")
+        what = served.node or "the page alone; --ros would add a ROS node"
         typer.echo(f"Ready: serving {what}. Ctrl-C closes the record.")
         stopping.wait()

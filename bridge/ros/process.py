@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from bridge.errors import ArmbridgeError
-from bridge.ros.session import DISCOVERY_RANGE, require_ros
+from bridge.ros.network import DISCOVERY_RANGE, is_fast_dds
+from bridge.ros.session import require_ros
 
 CLOSE_TIMEOUT = 30.0
 
@@ -34,7 +35,6 @@ def node_process(target: str, options: Mapping[str, Any], record: str | Path) ->
                 stdin=subprocess.PIPE,
                 stdout=sys.__stderr__,  # the caller's output may be JSON
                 pass_fds=[writing],
-                env={**os.environ, DISCOVERY_RANGE: "LOCALHOST"},
             )
         finally:
             os.close(writing)
@@ -63,10 +63,13 @@ def _serve_parent(order: str, report_to: str) -> None:
         stopping.request("closed")
 
     target, options, namespace = json.loads(order)
+    # Only Fast DDS can be bound. Any other is kept from announcing the node.
+    os.environ[DISCOVERY_RANGE] = "LOCALHOST"
+    network = "loopback" if is_fast_dds() else "auto"
     with open(int(report_to), "w", buffering=1) as report, stop_on_signals() as stopping:  # noqa: PTH123
         threading.Thread(target=await_end_of_input, daemon=True).start()
         try:
-            with serve(Settings(), stopping, namespace=namespace, run=(target, options)):
+            with serve(Settings(), stopping, namespace=namespace, network=network, run=(target, options)):
                 print("ready", file=report)
                 stopping.wait()
         except ArmbridgeError as error:

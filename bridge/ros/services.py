@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from bridge_interfaces import action, srv
 from rclpy.action import ActionServer, CancelResponse
@@ -21,9 +21,11 @@ from bridge.ros.envelope import Attachments, decode_arguments, encode_tools
 from bridge.ros.generate import CLIENT, digest
 from bridge.ros.layout import has_action, type_name
 from bridge.ros.messages import image_message
-from bridge.ros.session import Session
+from bridge.ros.session import Session, call_qos
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 FEEDBACK_PERIOD = 0.05
 DELIVERY_TIME = 2.0  # DDS drops what it has not delivered when a node goes, and rclpy cannot ask whether it has
@@ -59,7 +61,7 @@ class Services:
         time.sleep(DELIVERY_TIME)
 
     def _offer(self, interface: Any, name: str, callback: Callable[..., Any]) -> None:
-        self._node.create_service(interface, f"~/{name}", callback, callback_group=self._group)
+        self._node.create_service(interface, f"~/{name}", callback, qos_profile=call_qos(), callback_group=self._group)
 
     def _offer_action(self, interface: Any, spec: ToolSpec) -> None:
         ActionServer(
@@ -84,17 +86,20 @@ class Services:
 
     async def _typed_call(self, spec: ToolSpec, request: Any, response: Any) -> Any:
         arguments = arguments_of(request, spec.request)
-        result = await self._on_thread(lambda: self._gate.call(spec.name, arguments, client=_client(request)))
-        return fill(response, result, getattr(request, "with_pixels", False))
+        call = partial(self._gate.call, spec.name, arguments, client=_client(request))
+        with_pixels = getattr(request, "with_pixels", False)
+        return await self._on_thread(call, lambda result: fill(response, result, with_pixels))
 
     async def _json_call(self, request: Any, response: Any) -> Any:
-        result = await self._on_thread(
-            lambda: self._gate.call(request.tool, decode_arguments(request.arguments), client=_client(request))
+        def respond(result: Result) -> Any:
+            attachments = Attachments()
+            response.result = result.model_dump_json(context=attachments)
+            response.images = [image_message(pixels, request.with_pixels) for pixels in attachments.images]
+            return response
+
+        return await self._on_thread(
+            lambda: self._gate.call(request.tool, decode_arguments(request.arguments), client=_client(request)), respond
         )
-        attachments = Attachments()
-        response.result = result.model_dump_json(context=attachments)
-        response.images = [image_message(pixels, request.with_pixels) for pixels in attachments.images]
-        return response
 
     def _accept(self, goal: Any) -> None:
         self._cancels[bytes(goal.goal_id.uuid)] = threading.Event()
@@ -119,7 +124,7 @@ class Services:
                 ended.set()
                 reporter.join()
 
-        result = await self._on_thread(call_with_feedback)
+        result = await self._on_thread(call_with_feedback, lambda result: result)
         del self._cancels[bytes(goal.goal_id.uuid)]
         if result.status == "ok":
             goal.succeed()
@@ -140,7 +145,8 @@ class Services:
                     fill(feedback.robot, now.robot)
                     goal.publish_feedback(feedback)
 
-    async def _on_thread(self, call: Callable[[], Result]) -> Result:
+    async def _on_thread(self, call: Callable[[], Result], respond: Callable[[Result], T]) -> T:
+        """`respond` runs on the call's thread too: the spinning one must stay free to hear `stop`."""
         answer = Future(executor=self._executor)
 
         def work() -> None:
@@ -149,7 +155,10 @@ class Services:
             except Exception as error:  # a caller that is never answered would wait for ever
                 log.exception("The gate raised")
                 result = Result(status="unknown", code="internal_error", message=f"The gate raised {error!r}.")
-            answer.set_result(result)
+            try:
+                answer.set_result(respond(result))
+            except Exception as error:
+                answer.set_exception(error)
             self._executor.wake()
 
         self._begun += 1

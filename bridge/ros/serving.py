@@ -13,7 +13,8 @@ from bridge.errors import ArmbridgeError
 from bridge.gate.gate import Gate
 from bridge.gate.opening import open_gate
 from bridge.ros.moveit import MoveItPlanner
-from bridge.ros.session import Session, require_ros
+from bridge.ros.network import wants_loopback
+from bridge.ros.session import Session
 from bridge.ros.settings import Settings
 
 
@@ -33,7 +34,7 @@ class Stopping:
 @dataclass(frozen=True)
 class Served:
     gate: Gate
-    node: str | None  # its full name, or None without ROS
+    node: str | None  # its full name, or None for the page alone
     page: str | None  # the operator's link
 
 
@@ -57,12 +58,20 @@ def serve(
     *,
     namespace: str = "",
     ros_arguments: Sequence[str] = (),
+    ros: bool = False,
+    network: str = "auto",
     token: str | None = None,
     run: tuple[str, dict[str, Any]] | None = None,
 ) -> Iterator[Served]:
-    """Serve until the block is left. `run` is a target and options for `open_gate`, in place of the settings'."""
+    """Serve until the block is left. `run` is a target and options for `open_gate`, in place of the settings'.
+
+    With the page there is a node only if it is asked for: by `ros`, or by a setting that only a node has.
+    """
+    wants_loopback(network)  # a mistake in it is told before anything starts
+    asked = ros or namespace or ros_arguments or settings.planner == "moveit"
     with contextlib.ExitStack() as stack:
-        session = _open_session(settings, namespace, ros_arguments)
+        page_alone = (settings.web or settings.supervised) and not asked
+        session = None if page_alone else Session("bridge", namespace, ros_arguments, network=network)
         if session is not None:
             stack.callback(session.close)
             settings = settings.declared_on(session.node)
@@ -81,16 +90,6 @@ def serve(
 
             stack.enter_context(attached(session, gate, settings, lambda: stopping.reason or "error"))
         yield Served(gate, session.node.get_fully_qualified_name() if session else None, page.url if page else None)
-
-
-def _open_session(settings: Settings, namespace: str, ros_arguments: Sequence[str]) -> Session | None:
-    try:
-        require_ros()
-    except ArmbridgeError:
-        if settings.web or settings.supervised:
-            return None
-        raise
-    return Session("bridge", namespace, ros_arguments)
 
 
 def _operator_page(settings: Settings, token: str | None) -> Any:

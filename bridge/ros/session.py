@@ -2,18 +2,17 @@
 
 import contextlib
 import logging
-import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
 from bridge.errors import ArmbridgeError
+from bridge.ros.network import starting_node
 
 log = logging.getLogger(__name__)
 
-DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
-_starting = threading.Lock()
+MAX_QUEUED_CALLS = 256
 
 
 def require_ros() -> None:
@@ -28,11 +27,24 @@ def require_ros() -> None:
             raise ArmbridgeError(f"{module} cannot be imported ({str(error).splitlines()[0]}). {remedy}.") from error
 
 
+def call_qos() -> Any:
+    """For services. ROS's default queue keeps the last ten requests, so a burst could push a `stop` out of it."""
+    from rclpy.qos import QoSProfile
+
+    return QoSProfile(depth=MAX_QUEUED_CALLS)
+
+
 class Session:
     """Callbacks run one at a time on the spinning thread, and must not block it."""
 
     def __init__(
-        self, name: str, namespace: str = "", arguments: Sequence[str] = (), domain_id: int | None = None, **node: Any
+        self,
+        name: str,
+        namespace: str = "",
+        arguments: Sequence[str] = (),
+        domain_id: int | None = None,
+        network: str | None = None,
+        **node: Any,
     ) -> None:
         require_ros()
         from rclpy.context import Context
@@ -41,7 +53,7 @@ class Session:
 
         self._context = Context()
         try:
-            with _starting, _local_by_default():
+            with starting_node(network):
                 self._context.init(list(arguments), domain_id=domain_id)
                 self.node = Node(name, namespace=namespace, context=self._context, **node)
         except Exception as error:  # rclpy's errors share no base class
@@ -75,15 +87,3 @@ class Session:
                 self.executor.spin_once()
             except Exception:  # such as a reply to a client that has gone: stop must still be served
                 log.exception("A ROS callback failed")
-
-
-@contextlib.contextmanager
-def _local_by_default() -> Iterator[None]:
-    """ROS's own default opens the arm to the whole subnet. It reads this setting from the environment alone."""
-    chosen = DISCOVERY_RANGE in os.environ
-    os.environ.setdefault(DISCOVERY_RANGE, "LOCALHOST")
-    try:
-        yield
-    finally:
-        if not chosen:
-            del os.environ[DISCOVERY_RANGE]

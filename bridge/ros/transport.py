@@ -13,7 +13,8 @@ from bridge.contract import Observation, Result, ToolSpec
 from bridge.errors import ArmbridgeError
 from bridge.gate.arguments import recordable
 from bridge.ros.envelope import Attachments, decode_tools, encode_arguments, known_spec
-from bridge.ros.session import DISCOVERY_RANGE, Session
+from bridge.ros.network import DISCOVERY_RANGE
+from bridge.ros.session import Session, call_qos
 
 HEARTBEAT_PERIOD = 0.5
 
@@ -98,7 +99,8 @@ class RosTransport:
         node = self._session.node
         interfaces = {"call": srv.Call, "release": srv.Presence, "heartbeat": srv.Presence, "describe": srv.Describe}
         self._services = {
-            name: node.create_client(kind, f"/{self._bridge}/{name}") for name, kind in interfaces.items()
+            name: node.create_client(kind, f"/{self._bridge}/{name}", qos_profile=call_qos())
+            for name, kind in interfaces.items()
         }
         self._session.start()
         self._heard = time.monotonic()
@@ -108,7 +110,7 @@ class RosTransport:
                 raise ArmbridgeError(
                     f"no node /{self._bridge} answered within {self._timeout:g} s on ROS domain "
                     f"{node.context.get_domain_id()}. Start one with `armbridge serve`. For a node on another "
-                    f"machine, set {DISCOVERY_RANGE}=SUBNET on both"
+                    f"machine, start it with --network ros, and set {DISCOVERY_RANGE}=SUBNET here"
                 )
             time.sleep(0.02)
             found = all(service.service_is_ready() for service in self._services.values())

@@ -15,8 +15,10 @@ import pytest
 
 import bridge
 from bridge.record import open_record, verify
+from bridge.ros.network import PROFILE_VARIABLE, wants_loopback
 from bridge.ros.serving import Stopping, serve
 from bridge.ros.settings import Settings
+from support.agents import example
 from support.ros import Peer, new_namespace, served
 from support.runs import in_background, one_camera_sim, wait_until
 
@@ -78,6 +80,50 @@ def test_two_cells_run_side_by_side_and_a_signal_closes_each_record(ros, tmp_pat
     assert verify(tmp_path / "left").ok and verify(tmp_path / "right").ok
     assert open_record(tmp_path / "left").end["verdict"]["success"]
     assert open_record(tmp_path / "right").end["reason"] == "interrupted"
+
+
+PAPER_NODE = """
+import sys
+from bridge.agent.loading import load_object
+from bridge.ros.serving import Stopping, serve
+from bridge.ros.settings import Settings
+with serve(Settings(), Stopping(), namespace=sys.argv[1], run=(load_object(sys.argv[2])(), {})):
+    print("ready", flush=True)
+    Stopping().wait()
+"""
+
+
+def test_a_node_binds_only_to_loopback_and_is_found_from_this_machine(ros, monkeypatch):
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    monkeypatch.delenv(PROFILE_VARIABLE, raising=False)
+    namespace = new_namespace()
+    command = [sys.executable, "-c", PAPER_NODE, namespace, f"{AGENT.with_name('backend.py')}:PaperCell"]
+    with started(command, "ready") as node, bridge.connect("ros", namespace=namespace) as cell:
+        assert cell.gripper(0.02).width == 0.02
+        assert {each.laddr.ip for each in psutil.Process(node.pid).net_connections("inet")} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize(
+    ("network", "environment", "loopback"),
+    [
+        ("auto", {}, True),
+        ("auto", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "ROS_DISTRO": "jazzy"}, True),
+        ("auto", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, False),
+        ("auto", {"ROS_STATIC_PEERS": "127.0.0.2"}, False),
+        ("auto", {"ROS_SECURITY_ENABLE": "true"}, False),
+        ("loopback", {"ROS_STATIC_PEERS": "127.0.0.2"}, True),
+        ("ros", {}, False),
+    ],
+)
+def test_only_somebodys_choice_opens_the_node(network, environment, loopback):
+    assert wants_loopback(network, environment) == loopback
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_the_page_comes_with_a_node_only_if_asked(ros, asked):
+    run = (example("backend.py:PaperCell")(), {})
+    with serve(Settings(web=True, web_port=0), Stopping(), ros=asked, run=run) as serving:
+        assert serving.page and serving.node == ("/bridge" if asked else None)
 
 
 def test_a_second_node_of_the_same_name_is_refused(ros, tmp_path, monkeypatch):

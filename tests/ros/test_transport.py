@@ -3,6 +3,9 @@
 import contextlib
 import subprocess
 import sys
+import threading
+import time
+from functools import partial
 
 import numpy as np
 import psutil
@@ -14,6 +17,7 @@ from bridge.demo.program import put_sponge_in_tray
 from bridge.gate.call import Tool
 from bridge.record import open_record, verify
 from bridge.ros.process import node_process
+from support.agents import example
 from support.ros import Peer, held_midway, new_namespace, served
 from support.runs import in_background, one_camera_sim, wait_until
 
@@ -187,3 +191,16 @@ def test_a_node_that_cannot_start_says_why(ros, tmp_path):
         node_process("sim", {"scene": missing}, tmp_path / "record"),
     ):
         pass
+
+
+def test_stop_gets_past_a_burst_of_resends(ros, tmp_path, patient_gate):
+    backend = example("backend.py:PaperCell")()
+    backend.clock.sleep = time.sleep
+    with served(backend, tmp_path / "record") as node, node.connect() as cell:
+        send = partial(in_background, cell.call, "wait", seconds=600, request_id="once")
+        waits = [send() for _ in range(30)]
+        wait_until(
+            lambda: node.gate.activity and sum(each.name == "armbridge-call" for each in threading.enumerate()) >= 30
+        )
+        assert cell.stop().status == "ok"
+        assert {each.result(60).code for each in waits} <= {"stopped", "busy"}

@@ -11,8 +11,9 @@ import pytest
 
 import bridge
 from bridge.errors import ArmbridgeError
+from bridge.ros.network import DISCOVERY_RANGE
 from bridge.ros.serving import Stopping, serve
-from bridge.ros.session import DISCOVERY_RANGE, Session, require_ros
+from bridge.ros.session import Session, require_ros
 from bridge.ros.settings import Settings
 from support.runs import wait_until
 

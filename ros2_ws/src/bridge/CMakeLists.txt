@@ -2,9 +2,10 @@
 cmake_minimum_required(VERSION 3.20)
 project(bridge NONE)
 
+file(REAL_PATH "${PROJECT_SOURCE_DIR}" source)
+include("${source}/../bridge_interfaces/ros-python.cmake")
 find_package(ament_cmake REQUIRED)
 
-file(REAL_PATH "${PROJECT_SOURCE_DIR}" source)
 cmake_path(SET checkout NORMALIZE "${source}/../../..")
 # It must be executable where it is built, because --symlink-install only links to it.
 configure_file(armbridge.in armbridge @ONLY FILE_PERMISSIONS

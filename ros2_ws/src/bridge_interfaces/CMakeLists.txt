@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(bridge_interfaces)
 
+include(ros-python.cmake)
 find_package(ament_cmake REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
