@@ -14,6 +14,7 @@ from bridge.agent.planner import (
     Usage,
 )
 from bridge.agent.planners import load_planner
+from bridge.agent.planners.fallback import FallbackPlanner
 from bridge.agent.policy import Policy, PolicyAction, PolicyLimits, policy_tool
 from bridge.agent.skills import Skill, load_skills
 
@@ -22,6 +23,7 @@ __all__ = [
     "Briefing",
     "Checker",
     "Claim",
+    "FallbackPlanner",
     "MalformedReply",
     "ModelChecker",
     "Outcome",

@@ -2,12 +2,14 @@
 
 from collections import deque
 from collections.abc import Mapping
+from typing import Any
 
 from bridge.agent.guidance import guidance
 from bridge.agent.memory import Memory
-from bridge.agent.offers import Offer, offer
+from bridge.agent.offers import Offer
 from bridge.agent.planner import Briefing, Proposal, Step
-from bridge.agent.presentation import as_text, camera_pictures, observation_in, own_pictures, summarise
+from bridge.agent.presentation import Picture, as_text, observation_in, summarise
+from bridge.agent.presenter import Presenter, View
 from bridge.agent.redaction import one_line
 from bridge.agent.skills import Skill
 from bridge.config import CellConfig
@@ -26,26 +28,48 @@ _NOTES = " Steps soon scroll away: on a long task keep your plan and findings wi
 
 class Context:
     def __init__(
-        self, instruction: str, config: CellConfig, tools: Mapping[str, ToolSpec], skills: Mapping[str, Skill]
+        self,
+        instruction: str,
+        config: CellConfig,
+        tools: Mapping[str, ToolSpec],
+        skills: Mapping[str, Skill],
+        presentation: str = "full",
     ) -> None:
+        self.presenter = Presenter(config, tools, presentation)
         self.memory = Memory()
         self.steps: deque[Step] = deque(maxlen=WINDOW)
         self.observation: Observation | None = None
         self._instruction = instruction
         self._skills = skills
         self._open_skills: deque[Skill] = deque(maxlen=OPEN_SKILLS)
-        self._offers = [offer(spec, without=["request_id"]) for spec in tools.values()]
+        self._offers = [self.presenter.offer(name, with_request_id=False) for name in tools]
+        self._camera_pictures: list[Picture] = []  # of the newest observation
+        self._own_pictures: list[Picture] = []  # of the last step
+        self._newest_summary: dict[str, Any] = {}  # of the result that brought it
         self._system = f"{guidance(config, tools)}\n\n{_TURNS}{_NOTES if 'note' in tools else ''}"
         if skills:
             self._offers.append(_skill_offer(skills))
 
-    def add(self, step: Step) -> None:
+    def add(self, step: Step, view: View | None = None) -> None:
         self.steps.append(step)
+        self._own_pictures = []
         if step.result is not None:
             proposal = step.proposal or Proposal("observe")
             self.memory.learn(proposal.tool, proposal.arguments, step.result)
+            shown = self.presenter.show(step.result, view or View())
+            self._own_pictures = shown.own
             if (seen := observation_in(step.result)) is not None and seen.robot is not None:
-                self.observation = seen
+                self.observation, self._camera_pictures, self._newest_summary = seen, shown.cameras, shown.summary
+
+    def show_again(self, proposal: Proposal, view: View) -> None:
+        """Put a recent result's pictures into the briefing. An older observation's stay for one turn only."""
+        shown = self.presenter.show_again(view, proposal.arguments.get("cameras"))
+        self.add(Step(proposal, remark=shown.summary["message"]))
+        self._own_pictures = shown.own
+        if self.observation is not None and shown.summary["id"] == self.observation.id:
+            self._camera_pictures = shown.cameras
+        else:
+            self._own_pictures += shown.cameras
 
     def open_skill(self, name: object) -> str:
         """Keep a skill's text in the briefing, and say so."""
@@ -75,9 +99,7 @@ class Context:
             "Now": self._situation(calls_left),
         }
         text = "\n\n".join("\n".join([f"# {title}", *lines]) for title, lines in sections.items() if lines)
-        pictures = camera_pictures(self.observation) if self.observation else []
-        if self.steps and (last := self.steps[-1].result) is not None:
-            pictures += own_pictures(last)
+        pictures = self._camera_pictures + self._own_pictures
         steps = tuple(self.steps)
         return Briefing(self._system, self._offers, text, pictures, self._instruction, steps, self.observation, timeout)
 
@@ -97,8 +119,10 @@ class Context:
                 f"You called {one_line(proposal.tool, 80)} with {as_text(recordable(proposal.arguments)):.600}"
             )
         if step.result is not None:
-            summary = summarise(step.result)
-            if observation_in(step.result) is not self.observation:  # an older state would only mislead
+            if self.observation is not None and observation_in(step.result) is self.observation:
+                summary = self._newest_summary
+            else:  # an older state would only mislead
+                summary = summarise(step.result)
                 summary.pop("robot", None)
                 summary.pop("observation", None)
             lines.append(f"Result: {as_text(summary):.3000}")

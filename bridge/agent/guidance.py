@@ -4,9 +4,10 @@ from collections.abc import Collection
 
 from bridge.config import CellConfig
 from bridge.geometry import describe
+from bridge.motion.gripper import gripper_of
 
 _FRAME = """\
-You control a robot arm with a two-finger gripper that opens to 0.085 m. Units are metres, radians and newtons. \
+You control a robot arm with a two-finger gripper that opens to {width:.3g} m. Units are metres, radians and newtons. \
 Positions are in base_link: the origin is the arm's base, z is up, and the table top is at z = {table:.3f}. \
 The tool point lies between the fingertips; `approach` is where the fingers point ([0,0,-1] is down) and `jaw` \
 is the line they close along. Cameras: {cameras}. A pixel is [u,v], right and down from the image's top left."""
@@ -38,7 +39,9 @@ def guidance(config: CellConfig, tools: Collection[str]) -> str:
         f"{name} on the wrist" if camera.mount == "flange" else f"{name} fixed at {describe(camera.pose[:3, 3], 1)}"
         for name, camera in config.cameras.items()
     )
-    paragraphs = [_FRAME.format(table=config.table.height, cameras=", ".join(cameras))]
+    paragraphs = [
+        _FRAME.format(width=gripper_of(config).max_width, table=config.table.height, cameras=", ".join(cameras))
+    ]
     habits = [_ALWAYS]
     if "mark_point" in tools:
         paragraphs.append(_WITH_GRASP if "grasp" in tools else _BY_HAND)

@@ -21,12 +21,13 @@ from bridge.agent.planner import (
     Usage,
     as_proposal,
 )
+from bridge.agent.presenter import View
 from bridge.agent.redaction import one_line, redact
 from bridge.agent.skills import Skill, load_skills, usable
 from bridge.agent.watch import Watch
 from bridge.client import Cell
 from bridge.contract import Observation, Result
-from bridge.errors import ArmbridgeError, RecordError
+from bridge.errors import ArmbridgeError, CannotDo, RecordError
 
 Listener = Callable[[str, Mapping[str, Any]], None]
 
@@ -65,17 +66,21 @@ def run_agent(
     skills: Mapping[str, Skill] | None = None,
     checker: Checker | None = None,
     profile: str = "full",
+    presentation: str | None = None,
     on_event: Listener | None = None,
 ) -> Outcome:
     """Let a planner work on a cell until it finishes or must stop, then close the cell with the stop reason.
 
     skills: by default the shipped ones; {} for none.
+    presentation: "lean" or "full". By default lean for a model's endpoint, and full for any other callable.
     on_event: called with the topic and data of each annotation for the record, and of each "result".
     """
     budget = budget or AgentBudget()
     check_run(instruction, planner, budget)
     skills = load_skills() if skills is None else skills
-    return _Run(cell, instruction, planner, budget, skills, checker, profile, on_event or (lambda *_: None)).run()
+    presentation = presentation or str(getattr(planner, "presentation", "full"))
+    listener = on_event or (lambda *_: None)
+    return _Run(cell, instruction, planner, budget, skills, checker, profile, presentation, listener).run()
 
 
 class _Run:
@@ -88,6 +93,7 @@ class _Run:
         skills: Mapping[str, Skill],
         checker: Checker | None,
         profile: str,
+        presentation: str,
         on_event: Listener,
     ) -> None:
         self.cell, self.instruction, self.planner, self.budget = cell, instruction, planner, budget
@@ -95,7 +101,7 @@ class _Run:
         self.tools = {**in_profile(cell.tools, profile), "finish": cell.tools["finish"]}
         self.withheld = set(cell.tools) - set(self.tools) - {"stop"}
         self.skills = usable(skills, self.tools)
-        self.context = Context(instruction, cell.config, self.tools, self.skills)
+        self.context = Context(instruction, cell.config, self.tools, self.skills, presentation)
         self.watch = Watch(cell, budget, partial(self.report, "planner_fault"))
         self.usage = Usage()
         self.calls = self.malformed = self.rejections = 0
@@ -146,7 +152,7 @@ class _Run:
         self.watch.check()
         if left == 0:
             if proposal is not None and proposal.tool == "finish":
-                self.finish(proposal)
+                self.finish(replace(proposal, arguments=self.context.presenter.read("finish", proposal.arguments)[0]))
             raise RunEnded("calls_exhausted", f"the budget of {self.budget.calls} calls is used up")
         self.calls += 1
         if proposal is not None:
@@ -178,24 +184,36 @@ class _Run:
         return proposal
 
     def carry_out(self, proposal: Proposal) -> None:
-        urgent = self.context.memory.urgent()
         if proposal.tool == READ_SKILL and self.skills:
             self.remark(proposal, self.context.open_skill(proposal.arguments.get("name")))
         elif proposal.tool in self.withheld:
             self.remark(proposal, f"{proposal.tool} is not offered in this run. Use {', '.join(self.tools)}.")
-        elif proposal.tool != "finish":
-            self.call(proposal)
+        else:
+            self.use_tool(proposal)
+        if (setback := self.context.repeated_setback(STUCK_AFTER)) is not None:
+            raise RunEnded("stuck", f"the same call came to nothing {STUCK_AFTER} times in a row: {one_line(setback)}")
+
+    def use_tool(self, proposal: Proposal) -> None:
+        try:
+            arguments, view = self.context.presenter.read(proposal.tool, proposal.arguments)
+            if view.of is not None:
+                self.context.show_again(replace(proposal, arguments={**proposal.arguments, **arguments}), view)
+                return
+        except CannotDo as refusal:
+            self.remark(proposal, str(refusal))
+            return
+        proposal, urgent = replace(proposal, arguments=arguments), self.context.memory.urgent()
+        if proposal.tool != "finish":
+            self.call(proposal, view)
         elif urgent and urgent != self.reminded_of:
             self.reminded_of = urgent
             self.remark(proposal, f"Not finished yet. {' '.join(urgent)} See to that, or call finish again.")
         else:
             self.finish(proposal)
-        if (setback := self.context.repeated_setback(STUCK_AFTER)) is not None:
-            raise RunEnded("stuck", f"the same call came to nothing {STUCK_AFTER} times in a row: {one_line(setback)}")
 
-    def call(self, proposal: Proposal) -> Result:
+    def call(self, proposal: Proposal, view: View | None = None) -> Result:
         result = self.cell.transport.call(proposal.tool, proposal.arguments)
-        self.context.add(Step(proposal, result))
+        self.context.add(Step(proposal, result), view)
         self.on_event("result", {"id": result.id, "status": result.status, "message": result.message})
         if result.code == "stopped":
             self.watch.check()

@@ -1,5 +1,6 @@
 """Tools as a model is offered them, over MCP and in the planner loop alike."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +29,25 @@ def offer(spec: ToolSpec, without: Collection[str] = ()) -> Offer:
     names = sorted(schema["properties"], key=lambda name: name == "request_id")
     schema["properties"] = {name: schema["properties"][name] for name in names if name not in without}
     return Offer(spec.name, spec.description, _plain(schema))
+
+
+def shortened(offered: Offer) -> Offer:
+    """Without what a model need not be told, or is told twice. The gate still holds every limit."""
+    fields = {name: _short_field(field) for name, field in offered.parameters["properties"].items()}
+    if "request_id" in fields:
+        fields["request_id"]["description"] = "Repeat it to retry safely."
+    rest = {key: value for key, value in offered.parameters.items() if (key, value) != ("additionalProperties", False)}
+    return Offer(offered.name, offered.description, {**rest, "properties": fields})
+
+
+def _short_field(field: dict[str, Any]) -> dict[str, Any]:
+    needless = {"minLength"} if field.get("minLength") == 1 else set()
+    if field.get("default") in ("", []) or field.get("default") is False:
+        needless.add("default")
+    stated = {abs(float(number)) for number in re.findall(r"\d+(?:\.\d+)?", field.get("description", ""))}
+    needless |= {limit for limit in ("minimum", "maximum") if limit in field and abs(field[limit]) in stated}
+    short = {key: value for key, value in field.items() if key not in needless}
+    return {**short, "items": _short_field(short["items"])} if isinstance(short.get("items"), dict) else short
 
 
 def check_profile(profile: str, tier: str = "T2") -> None:

@@ -54,11 +54,6 @@ def own_pictures(result: Result) -> list[Picture]:
     ]
 
 
-def pictures_of(result: Result) -> list[Picture]:
-    seen = observation_in(result)
-    return own_pictures(result) + (camera_pictures(seen) if seen else [])
-
-
 def encode(pictures: Sequence[Picture]) -> list[tuple[str, str]]:
     """Each picture's media type and base64 data. The size never changes, since models answer in its pixels."""
     encoded = (_compress(picture.rgb, IMAGE_BYTES // len(pictures)) for picture in pictures)

@@ -28,6 +28,7 @@ ToolsOption = Annotated[
 ProfileOption = Annotated[
     str, Option("--profile", help="full, or minimal: only observe, mark_point, move_to and gripper.")
 ]
+PRESENTATION = "lean: a short tool list, and one picture after an action. full: whole schemas, and every camera."
 SkillsOption = Annotated[
     list[Path] | None, Option("--skills", help="A skill file, or a folder of them, to add. Repeatable.")
 ]
@@ -58,10 +59,10 @@ def choose_backend(cell: Path | None, **simulation: Any) -> tuple[str, dict[str,
     return ("sim", simulation) if cell is None else ("robot", {"cell": cell})
 
 
-def record_folder(chosen: Path | None, label: str) -> Path:
-    """The user's folder, or a new one under runs/."""
+def record_folder(chosen: Path | None, label: str, runs: Path = Path("runs")) -> Path:
+    """The user's folder, or a new one under `runs`."""
     if chosen is not None:
         return chosen.expanduser()  # an MCP host starts the command without a shell
     stem = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
     names = (stem if count == 1 else f"{stem}-{count}" for count in range(1, 10_000))
-    return next(folder for name in names if not (folder := Path("runs", name)).exists())
+    return next(folder for name in names if not (folder := runs / name).exists())

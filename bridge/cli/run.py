@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from bridge.agent import Outcome
     from bridge.client import Cell
 
-PLANNERS = "openai:MODEL, anthropic:MODEL, module:callable or file.py:callable"
+PLANNERS = "openai:MODEL, openai-responses:MODEL, anthropic:MODEL, module:callable or file.py:callable"
 
 
 @shared.with_groups
@@ -30,6 +30,10 @@ def run(
     price: Annotated[tuple[float, float] | None, Option(help="Per million input and output tokens.")] = None,
     images: Annotated[bool, Option(help="Send images to the model.")] = True,
     extra: Annotated[str | None, Option(help='JSON to add to each request, such as {"temperature": 0}.')] = None,
+    fallback: Annotated[str | None, Option(help="A second planner, for when the first cannot answer.")] = None,
+    fallback_url: Annotated[str | None, Option(help="Its --base-url.")] = None,
+    fallback_key_variable: Annotated[str | None, Option(help="Its --key-variable.")] = None,
+    fallback_price: Annotated[tuple[float, float] | None, Option(help="Its --price.")] = None,
     checker: Annotated[str | None, Option(help="Who checks finish: person, model or module:callable.")] = None,
     max_calls: Annotated[int, Option(min=0, help="Replies of the planner.")] = 100,
     max_seconds: Annotated[float, Option(min=0, help="On the wall.")] = 1800,
@@ -37,17 +41,19 @@ def run(
     max_cost: Annotated[float | None, Option(min=0, help="Needs --price.")] = None,
     reply_seconds: Annotated[float, Option(min=0.1, help="How long to wait for one reply.")] = 120,
     profile: shared.ProfileOption = "full",
+    presentation: Annotated[str | None, Option(help=f"{shared.PRESENTATION} Default: lean for a model.")] = None,
     skills: shared.SkillsOption = None,
     cell: CellOptions,
     web: PageOptions,
     as_json: shared.JsonOption = False,
 ) -> None:
     """Let a planner do a task, one checked call at a time. Exits 0 if it finished and the checker, if any, agrees."""
-    from bridge.agent import AgentBudget, load_planner, load_skills, run_agent
+    from bridge.agent import AgentBudget, FallbackPlanner, load_planner, load_skills, run_agent
     from bridge.agent.checkers import load_checker
     from bridge.agent.loop import check_run
     from bridge.agent.offers import check_profile
     from bridge.agent.planners.endpoint import EndpointPlanner
+    from bridge.agent.presenter import check_presentation
     from bridge.agent.redaction import redact
 
     if planner is None:
@@ -56,15 +62,31 @@ def run(
         calls=max_calls, wall_seconds=max_seconds, tokens=max_tokens, cost=max_cost, reply_seconds=reply_seconds
     )
     chosen = load_planner(planner, **_model_options(base_url, key_variable, price, images, extra))
+    sees = isinstance(chosen, EndpointPlanner) and images
+    if fallback is not None:
+        options = _model_options(fallback_url, fallback_key_variable, fallback_price, images, None)
+        chosen = FallbackPlanner(chosen, second := load_planner(fallback, **options))
+        sees = sees and isinstance(second, EndpointPlanner)
+    elif fallback_url or fallback_key_variable or fallback_price:
+        raise ArmbridgeError("--fallback-url, --fallback-key-variable and --fallback-price need --fallback")
     check_run(instruction, chosen, budget)
     check_profile(profile, cell.tier)
-    model = chosen if isinstance(chosen, EndpointPlanner) and images else None
+    check_presentation(presentation or "lean")
+    model = chosen if sees else None
     judge = None if checker is None else load_checker(checker, model)
     library = load_skills(*skills or ())
     with cell.open("run", web.page(), metadata={"instruction": redact(instruction)}, quiet=True) as opened:
         show = partial(_show_event, opened if cell.ros else None, as_json)
         outcome = run_agent(
-            opened, instruction, chosen, budget=budget, skills=library, checker=judge, profile=profile, on_event=show
+            opened,
+            instruction,
+            chosen,
+            budget=budget,
+            skills=library,
+            checker=judge,
+            profile=profile,
+            presentation=presentation,
+            on_event=show,
         )
     raise typer.Exit(0 if _show_outcome(outcome, opened, as_json) else 1)
 
@@ -74,7 +96,7 @@ def _model_options(
 ) -> dict[str, Any]:
     key = None if key_variable is None else os.environ.get(key_variable)
     if key_variable is not None and not key:  # not quoted, in case it is the key itself
-        raise ArmbridgeError("--key-variable takes the name of an environment variable, and that one is not set")
+        raise ArmbridgeError("a --key-variable takes the name of an environment variable, and that one is not set")
     try:
         fields = None if extra is None else json.loads(extra)
     except (ValueError, RecursionError) as error:

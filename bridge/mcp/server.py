@@ -1,10 +1,8 @@
 """An MCP server in front of a cell: its tools as tools, and skills as resources."""
 
-import asyncio
 import contextlib
 import itertools
-import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -15,13 +13,16 @@ from mcp.server.lowlevel import Server
 
 from bridge import __version__
 from bridge.agent.guidance import guidance
-from bridge.agent.offers import in_profile, offer
-from bridge.agent.presentation import as_text, encode, pictures_of, summarise
+from bridge.agent.offers import Offer, in_profile
+from bridge.agent.presentation import as_text, encode, summarise
+from bridge.agent.presenter import Presenter, Shown, View
 from bridge.agent.skills import Skill, usable
 from bridge.client import Cell
 from bridge.contract import Result, ToolSpec
-from bridge.errors import RecordError
+from bridge.errors import CannotDo, RecordError
+from bridge.gate.arguments import recordable
 from bridge.gate.gate import Gate
+from bridge.mcp.calls import HostCall, on_own_thread
 
 Context = ServerRequestContext[Any, Any]
 
@@ -29,11 +30,23 @@ CLIENT_GONE = "armbridge.client_gone"  # the key of an anyio.Event in an HTTP re
 SESSION_HEADER = "mcp-session-id"
 SKILL_URI = "skill://armbridge/"
 PROGRESS_EVERY = 1.0  # seconds
+MAX_WAITING = 64  # calls; `stop` is let in beyond it
+# These show their model only the first block of a result that is marked as an error.
+HOSTS_THAT_CUT_ERRORS = ("claude-code",)
 
 
-def build_server(cell: Cell, profile: str = "full", skills: Mapping[str, Skill] | None = None) -> Server[Any]:
+def build_server(
+    cell: Cell,
+    profile: str = "full",
+    skills: Mapping[str, Skill] | None = None,
+    *,
+    presentation: str = "lean",
+    deadline: float | None = None,
+) -> Server[Any]:
+    """`deadline`: the seconds on the wall for which one call may move the arm."""
     tools = in_profile(cell.tools, profile)
-    handlers = _Handlers(cell, tools, usable(skills or {}, tools))
+    presenter = Presenter(cell.config, tools, presentation)
+    handlers = _Handlers(cell, tools, usable(skills or {}, tools), presenter, deadline)
     return Server(
         "armbridge",
         version=__version__,
@@ -50,8 +63,7 @@ def session_client(session: str) -> str:
     return f"mcp-{session[:8]}"
 
 
-def describe_tool(spec: ToolSpec) -> types.Tool:
-    offered = offer(spec)
+def describe_tool(spec: ToolSpec, offered: Offer) -> types.Tool:
     return types.Tool(
         name=spec.name,
         description=offered.description,
@@ -67,49 +79,84 @@ def describe_tool(spec: ToolSpec) -> types.Tool:
     )
 
 
-def as_content(result: Result) -> types.CallToolResult:
+def as_content(shown: Shown, cuts_errors: bool = False) -> types.CallToolResult:
     """JSON first, then each image after its caption.
 
     There is no structured content: given any, several hosts show their model only that, and drop the images.
     """
-    content: list[types.ContentBlock] = [types.TextContent(type="text", text=as_text(summarise(result)))]
-    pictures = pictures_of(result)
+    summary, pictures = shown.summary, shown.own + shown.cameras
+    is_error = summary["status"] != "ok" and not (pictures and cuts_errors)
+    if is_error and pictures:
+        summary = {**summary, "pictures": f"If none follows, call observe with of={summary['id']}."}
+    content: list[types.ContentBlock] = [types.TextContent(type="text", text=as_text(summary))]
     for picture, (kind, data) in zip(pictures, encode(pictures), strict=True):
         content.append(types.TextContent(type="text", text=picture.caption))
         content.append(types.ImageContent(type="image", mime_type=kind, data=data))
-    return types.CallToolResult(content=content, is_error=result.status != "ok")
+    return types.CallToolResult(content=content, is_error=is_error)
 
 
 class _Handlers:
-    def __init__(self, cell: Cell, tools: Mapping[str, ToolSpec], skills: Mapping[str, Skill]) -> None:
+    def __init__(
+        self,
+        cell: Cell,
+        tools: Mapping[str, ToolSpec],
+        skills: Mapping[str, Skill],
+        presenter: Presenter,
+        deadline: float | None,
+    ) -> None:
         self._transport = cell.transport
-        self._tools = tools
-        self._listing = [describe_tool(spec) for spec in tools.values()]
+        self._tools, self._presenter, self._deadline = tools, presenter, deadline
+        self._listing = [describe_tool(spec, presenter.offer(name)) for name, spec in tools.items()]
         self._withheld = set(cell.tools) - set(tools) - {"stop"}
         self._skills = {SKILL_URI + name: skill for name, skill in skills.items()}
         self._quick_calls = anyio.Lock()
+        self._waiting: dict[HostCall, bool] = {}  # and whether each acts
 
     async def list_tools(self, context: Context, parameters: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=self._listing)
 
     async def call_tool(self, context: Context, parameters: types.CallToolRequestParams) -> types.CallToolResult:
         name, client = parameters.name, _client_of(context)
-        if name in self._withheld:
-            return as_content(self._refuse(name, client))
-        acts = name in self._tools and self._tools[name].effect == "acts"
-        cancel, ended = threading.Event(), threading.Event()
-        abort = partial(self._abort, cancel, ended, acts)
-        call = partial(self._call, name, parameters.arguments or {}, client, cancel, ended)
-        # Hosts send read-only calls side by side. They take turns here, where the gate would answer busy.
-        async with contextlib.nullcontext() if acts or name == "stop" else self._quick_calls:
-            try:
-                async with anyio.create_task_group() as helpers:
-                    helpers.start_soon(self._report_progress, context)
-                    helpers.start_soon(_after_disconnect, context, abort)
-                    answer = await asyncio.to_thread(call)  # unlike anyio's, these threads are joined at exit
-                    helpers.cancel_scope.cancel()
-            finally:
-                abort()
+        try:
+            if name in self._withheld:
+                raise CannotDo("forbidden", f"{name} is not offered by this server. Use {', '.join(self._tools)}.")
+            if name != "stop" and len(self._waiting) >= MAX_WAITING:
+                raise CannotDo("busy", f"{MAX_WAITING} calls are waiting already. Wait for their results, or stop.")
+            arguments, view = self._presenter.read(name, parameters.arguments or {})
+            if view.of is not None:
+                cameras = arguments.get("cameras")
+                return await on_own_thread(lambda: as_content(self._presenter.show_again(view, cameras)))
+        except CannotDo as refusal:
+            return await on_own_thread(partial(self._refuse, name, client, refusal))
+        return await self._pass_on(context, name, arguments, view)
+
+    async def _pass_on(
+        self, context: Context, name: str, arguments: dict[str, Any], view: View
+    ) -> types.CallToolResult:
+        acts = name != "stop" and name in self._tools and self._tools[name].effect == "acts"
+        call = HostCall(self._transport, name, arguments, _client_of(context), acts)
+        cuts_errors = _host_of(context) in HOSTS_THAT_CUT_ERRORS
+        if name == "stop" and isinstance(self._transport, Gate):
+            for earlier in [each for each, acting in self._waiting.items() if acting]:
+                earlier.abort()  # its thread may not have reached the gate yet
+        self._waiting[call] = acts
+        try:
+            # Hosts send read-only calls side by side. They take turns here, where the gate would answer busy.
+            async with (
+                contextlib.nullcontext() if acts or name == "stop" else self._quick_calls,
+                anyio.create_task_group() as helpers,
+            ):
+                helpers.start_soon(self._report_progress, context)
+                if name != "stop":
+                    helpers.start_soon(_after_disconnect, context, call.abort)
+                if acts and self._deadline:
+                    helpers.start_soon(call.abort_after, self._deadline)
+                answer = await on_own_thread(lambda: as_content(self._presenter.show(call.run(), view), cuts_errors))
+                helpers.cancel_scope.cancel()
+        finally:
+            del self._waiting[call]
+            if name != "stop":
+                call.abort()
         return answer
 
     async def list_resources(self, context: Context, parameters: object) -> types.ListResourcesResult:
@@ -127,37 +174,11 @@ class _Handlers:
         text = types.TextResourceContents(uri=parameters.uri, mime_type="text/markdown", text=skill.text)
         return types.ReadResourceResult(contents=[text])
 
-    def _call(
-        self, name: str, arguments: object, client: str, cancel: threading.Event, ended: threading.Event
-    ) -> types.CallToolResult:
-        try:
-            if isinstance(self._transport, Gate):
-                result = self._transport.call(name, arguments, client=client, cancel=cancel)
-            else:
-                result = self._transport.call(name, arguments)
-        finally:
-            ended.set()
-        return as_content(result)
-
-    def _abort(self, cancel: threading.Event, ended: threading.Event, acts: bool) -> None:
-        """Stop a call that nobody waits for any more."""
-        if not (ended.is_set() or cancel.is_set()):
-            cancel.set()
-            if acts and not isinstance(self._transport, Gate):
-                threading.Thread(target=self._stop_remote, args=(ended,), name="armbridge-mcp-stop").start()
-
-    def _stop_remote(self, ended: threading.Event) -> None:
-        for _ in range(3):  # a stop can overtake the call that it is meant for
-            self._transport.call("stop", {})
-            if ended.wait(0.5):
-                return
-
-    def _refuse(self, name: str, client: str) -> Result:
-        message = f"{name} is not offered by this server. Use {', '.join(self._tools)}."
+    def _refuse(self, name: str, client: str, why: CannotDo) -> types.CallToolResult:
         if isinstance(self._transport, Gate):
             with contextlib.suppress(RecordError):
-                self._transport.annotate("host", {"tool": name, "client": client, "message": message})
-        return Result(status="refused", code="forbidden", message=message)
+                self._transport.annotate("host", {"tool": recordable(name), "client": client, "message": str(why)})
+        return as_content(Shown(summarise(Result(status="refused", code=why.code, message=str(why))), [], []))
 
     async def _report_progress(self, context: Context) -> None:
         """Keeps a host from giving up on a long motion, or on one that waits for the operator."""
@@ -167,7 +188,7 @@ class _Handlers:
             await context.session.report_progress(count, message=running.phase if running else None)
 
 
-async def _after_disconnect(context: Context, abort: partial[None]) -> None:
+async def _after_disconnect(context: Context, abort: Callable[[], None]) -> None:
     """Before MCP's revision of 2026, a lost connection did not cancel its request. For an arm it must."""
     if context.request is not None and (gone := context.request.scope.get(CLIENT_GONE)) is not None:
         await gone.wait()
@@ -178,6 +199,10 @@ def _client_of(context: Context) -> str:
     request = context.request
     if request is not None and (session := request.headers.get(SESSION_HEADER)):
         return session_client(session)
-    said = context.session.client_params
-    name = f"mcp:{said.client_info.name[:60]}" if said else "mcp"
+    name = f"mcp:{host}" if (host := _host_of(context)) is not None else "mcp"
     return f"{name}@{request.client.host}" if request is not None and request.client else name
+
+
+def _host_of(context: Context) -> str | None:
+    said = context.session.client_params
+    return said.client_info.name[:60] if said else None

@@ -2,7 +2,7 @@ import asyncio
 import json
 
 import pytest
-from mcp import Client, MCPError
+from mcp import Client, MCPError, types
 
 from bridge import ArmbridgeError, Cell
 from bridge.agent import load_skills
@@ -20,9 +20,11 @@ class Remote:
         self.call = lambda name, arguments: gate.call(name, arguments)
 
 
-def talk(cell, conversation, **options):
+def talk(cell, conversation, host="test", **options):
     async def main():
-        async with Client(build_server(cell, **options)) as client:
+        async with Client(
+            build_server(cell, **options), client_info=types.Implementation(name=host, version="1")
+        ) as client:
             return await conversation(client)
 
     with cell:
@@ -58,7 +60,7 @@ def test_results_are_short_json_then_captioned_images():
 
 
 @pytest.mark.parametrize(
-    ("tool", "arguments"), [("fly", {}), ("gripper", {"width": "0"}), ("note", {"text": "x" * 10**6})]
+    ("tool", "arguments"), [("fly", {}), ("gripper", {"width": "wide"}), ("note", {"text": "x" * 10**6})]
 )
 def test_a_bad_call_is_an_error_that_a_model_can_read_and_is_recorded(tool, arguments, tmp_path):
     reply = talk(paper_cell(record=tmp_path), lambda client: client.call_tool(tool, arguments))
@@ -105,3 +107,52 @@ def test_a_motion_ends_on_stop_and_on_cancellation(how, remote, tmp_path, patien
 
     result = talk(Cell(Remote(gate) if remote else gate), conversation)["result"]
     assert (result["status"], result["code"]) == ("failed", "stopped") and result["position_error"] > 0.1
+
+
+SLOW_MOVE = {"delta": [0, 0.3, 0], "speed": 0.01}
+
+
+@pytest.mark.parametrize("remote", [False, True])
+@pytest.mark.parametrize("resends", [40, 80])
+def test_stop_gets_past_any_number_of_resends(resends, remote, patient_gate):
+    gate = paper_cell(realtime=True).transport
+
+    async def conversation(client):
+        move = {**SLOW_MOVE, "request_id": "once"}
+        moves = [asyncio.ensure_future(client.call_tool("move_to", move)) for _ in range(resends)]
+        await asyncio.to_thread(wait_until, lambda: gate.activity and gate.activity.moved)
+        stopped = await client.call_tool("stop", {"show": 7})
+        return read(stopped), [read(reply) for reply in await asyncio.gather(*moves)]
+
+    stopped, moves = talk(Cell(Remote(gate) if remote else gate), conversation)
+    assert stopped["status"] == "ok" and {move["code"] for move in moves} <= {"stopped", "busy"}
+    assert len({move["id"] for move in moves if move["status"] == "failed"}) == 1
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_motion_ends_at_the_deadline(remote, patient_gate):
+    gate = paper_cell(realtime=True).transport
+
+    async def conversation(client):
+        return read(await client.call_tool("move_to", SLOW_MOVE))
+
+    moved = talk(Cell(Remote(gate) if remote else gate), conversation, deadline=0.3)
+    assert moved["code"] == "stopped" and "--deadline of 0.3 s" in moved["message"]
+
+
+@pytest.mark.parametrize("host", ["claude-code", "another"])
+def test_a_failed_calls_picture_reaches_a_host_that_keeps_one_block_of_an_error(host, patient_gate):
+    async def conversation(client):
+        failed = await client.call_tool("move_to", SLOW_MOVE)
+        return failed, await client.call_tool("observe", {"of": read(failed)["id"]})
+
+    failed, again = talk(paper_cell(realtime=True), conversation, host, deadline=0.1)
+    assert read(failed)["status"] == "failed" and failed.is_error == (host == "another")
+    assert not failed.is_error or "of=move_to-1" in read(failed)["pictures"]
+    assert not again.is_error and again.content[-1].data == failed.content[-1].data
+
+
+def test_a_hosts_habits_reach_the_gate_as_plain_arguments(tmp_path):
+    sent = {"position": "[0.5, 0, 0.3]", "preview": "true", "point": "", "path": None, "speed": None, "show": None}
+    assert not talk(paper_cell(record=tmp_path), lambda client: client.call_tool("move_to", sent)).is_error
+    assert open_record(tmp_path).calls[0].intent["arguments"] == {"position": [0.5, 0, 0.3], "preview": True}

@@ -157,3 +157,16 @@ def test_the_operators_link_never_goes_where_a_stdio_host_can_read_it(tmp_path):
         [*COMMAND, "--supervised"], cwd=tmp_path, input="", capture_output=True, text=True, start_new_session=True
     )
     assert ended.returncode == 1 and "--http" in ended.stderr and "key=" not in ended.stdout + ended.stderr
+
+
+def test_a_server_that_cannot_write_where_it_starts_records_under_home(tmp_path):
+    (tmp_path / "runs").touch()  # root could write in a read-only folder
+
+    def start(home):
+        variables = {**os.environ, "HOME": str(home), "XDG_STATE_HOME": ""}
+        command = [*COMMAND, "--backend", f"{EXAMPLES}/backend.py:PaperCell"]
+        return subprocess.run(command, cwd=tmp_path, env=variables, input="", capture_output=True, text=True)
+
+    assert start(tmp_path).returncode == 0
+    assert verify(next(tmp_path.glob(".local/state/armbridge/runs/mcp-*"))).ok
+    assert "--record" in start(tmp_path / "runs").stderr

@@ -51,7 +51,7 @@ class Provider(ThreadingHTTPServer):
         self.protocol, self.model, self.faults = protocol, model, list(faults)
         self.requests = []
         self.closing = threading.Event()
-        self.url = f"http://127.0.0.1:{self.server_port}" + ("/v1" if protocol == "openai" else "")
+        self.url = f"http://127.0.0.1:{self.server_port}" + ("" if protocol == "anthropic" else "/v1")
 
 
 @contextlib.contextmanager
@@ -69,7 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.requests.append(body)
-        openai = self.server.protocol == "openai"
+        read, write = PROTOCOLS[self.server.protocol]
         key = self.headers["x-api-key"] or self.headers["authorization"].removeprefix("Bearer ")
         fault = self.server.faults.pop(0) if self.server.faults else None
         if key != KEY:
@@ -83,13 +83,13 @@ class _Handler(BaseHTTPRequestHandler):
         if fault in ("html", "empty"):
             return self.send(200, b"<html>Log in</html>" if fault == "html" else b"{}")
         try:
-            text, images = (_read_openai if openai else _read_anthropic)(self.path, body)
+            text, images = read(self.path, body)
         except (AssertionError, KeyError, jsonschema.SchemaError) as error:
             return self.refuse(400, f"Invalid request: {error!r}")
         name, arguments = self.server.model(text, images)
         name = "teleport" if fault == "unknown tool" else name
         arguments = {**arguments, "key": key} if fault == "echo key" else arguments
-        reply = (_openai_reply if openai else _anthropic_reply)(name, arguments, fault)
+        reply = write(name, arguments, fault)
         if fault == "no usage":
             del reply["usage"]
         return self.send(200, json.dumps(reply).encode())
@@ -172,3 +172,40 @@ def _anthropic_reply(name, arguments, fault):
         "stop_reason": "max_tokens" if fault == "cut off" else "tool_use" if calls else "end_turn",
         "usage": {"input_tokens": INPUT_TOKENS - 600, "cache_read_input_tokens": 600, "output_tokens": OUTPUT_TOKENS},
     }
+
+
+def _read_responses(path, body):
+    assert path == "/v1/responses" and body["model"] and body["instructions"] and body["store"] is False
+    for tool in body["tools"]:
+        assert tool["strict"] is False
+        _check_tool(tool["name"], tool["parameters"])
+    content = body["input"][-1]["content"]
+    assert {block["type"] for block in content} <= {"input_text", "input_image"}
+    return _content(content, lambda block: block["image_url"].partition(";base64,")[2])
+
+
+def _responses_reply(name, arguments, fault):
+    sent = '{"pixel": [3' if fault == "bad arguments" else json.dumps(arguments)
+    call = {"type": "function_call", "call_id": "call_1", "name": name, "arguments": sent}
+    words = {"type": "output_text", "text": _words(name, arguments, fault), "annotations": []}
+    output = [
+        {"type": "reasoning", "id": "rs_1", "summary": []},
+        {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [words]},
+    ]
+    failed = fault in ("server_error", "invalid_prompt")
+    return {
+        "id": "resp_1",
+        "object": "response",
+        "model": "stand-in",
+        "status": "failed" if failed else "incomplete" if fault == "cut off" else "completed",
+        "error": {"code": fault, "message": "It went wrong."} if failed else None,
+        "output": output if fault in ("prose", "call as text") else [*output, call],
+        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
+    }
+
+
+PROTOCOLS = {
+    "openai": (_read_openai, _openai_reply),
+    "openai-responses": (_read_responses, _responses_reply),
+    "anthropic": (_read_anthropic, _anthropic_reply),
+}

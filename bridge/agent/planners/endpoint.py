@@ -40,6 +40,8 @@ class EndpointPlanner(ABC):
 
     provider: ClassVar[str]
     client_class: ClassVar[str]
+    prefix: ClassVar[str | None] = None  # of the planner's name, if not the provider
+    presentation = "lean"  # images and schemas cost tokens
 
     def __init__(
         self,
@@ -52,18 +54,18 @@ class EndpointPlanner(ABC):
         max_tokens: int = 8192,
         extra: Mapping[str, Any] | None = None,
     ) -> None:
-        prefix = self.provider.upper()
-        base_url = base_url or os.environ.get(f"{prefix}_BASE_URL") or None
-        self._key = (api_key or os.environ.get(f"{prefix}_API_KEY") or "").strip()
+        company = self.provider.upper()
+        base_url = base_url or os.environ.get(f"{company}_BASE_URL") or None
+        self._key = (api_key or os.environ.get(f"{company}_API_KEY") or "").strip()
         if not self._key and base_url is None:
-            raise ArmbridgeError(f"set {prefix}_API_KEY, or give the base URL of a server of your own")
+            raise ArmbridgeError(f"set {company}_API_KEY, or give the base URL of a server of your own")
         if not (self._key.isascii() and self._key.isprintable()):
             raise ArmbridgeError(f"the {self.provider} key has a line break or another character that no key has")
         if base_url is not None and not _is_http(base_url):
             raise ArmbridgeError("the base URL must look like http://127.0.0.1:8080/v1")
         if price is not None and not (len(price) == 2 and all(0 <= part < math.inf for part in price)):
             raise ArmbridgeError("the price must be two numbers, 0 or more: per million input and output tokens")
-        self.name = f"{self.provider}:{model}"
+        self.name = f"{self.prefix or self.provider}:{model}"
         self.model, self.price, self.images, self.max_tokens = model, price, images, max_tokens
         self.extra = dict(extra or {})
         self._sdk = import_extra(self.provider, "agents")
