@@ -13,6 +13,7 @@ from bridge import connect
 from bridge.board import Board
 from bridge.calibration_file import FORMAT, MAX_FILE_SIZE, load_calibration
 from bridge.errors import ArmbridgeError
+from bridge.record.output import is_anothers
 from bridge.text import printable, read_text
 
 from .by_hand import collect_by_hand
@@ -109,8 +110,8 @@ def solve_and_write(capture: Capture, folder: Path, out: Path, as_json: bool) ->
     solution = solve(capture)
     calibration = solution.calibration
     files = {"calibration": out, "previous": calibration.save(out)}
-    files["report"] = _write(folder / "report.html", render_report(solution))
-    files["transforms"] = _write(folder / "transforms.launch.xml", static_transforms(calibration))
+    files["report"] = _write(folder / "report.html", render_report(solution), b"<title>Calibration of ")
+    files["transforms"] = _write(folder / "transforms.launch.xml", static_transforms(calibration), b"Armbridge")
     paths = {label: str(path) for label, path in files.items() if path is not None}
     if as_json:
         figures = {name: asdict(found) for name, found in camera_figures(solution).items()}
@@ -120,7 +121,9 @@ def solve_and_write(capture: Capture, folder: Path, out: Path, as_json: bool) ->
         _say(_as_text(solution, paths))
 
 
-def _write(path: Path, text: str) -> Path:
+def _write(path: Path, text: str, own_mark: bytes) -> Path:
+    if is_anothers(path, own_mark):
+        raise ArmbridgeError(f"the calibration is saved, but {path} is not a calibration's, and is left alone")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")

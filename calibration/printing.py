@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from bridge.board import Board
 from bridge.calibration_file import first_problem
 from bridge.errors import ArmbridgeError
+from bridge.record.output import require_own
 
 PAPERS = {"A4": (297, 210), "A3": (420, 297), "A2": (594, 420), "A1": (841, 594), "A0": (1189, 841)}  # mm
 MARGIN = 10  # mm above and below the board, for the printer and the caption
@@ -68,9 +69,10 @@ def print_board(board: Board, path: Path) -> str:
     below = top + pattern.height
     draw.rectangle((left, below, left + round(RULER * dots) - 1, below + dots / 2), 0)
     draw.text((left, below + dots), f"Print at 100%. This line is {RULER} mm long.", 0, font)
+    require_own(path, "Armbridge".encode("utf-16-be"))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        page.convert("1", dither=Image.Dither.NONE).save(path, "PDF", resolution=dots * 25.4)
+        page.convert("1", dither=Image.Dither.NONE).save(path, "PDF", resolution=dots * 25.4, creator="Armbridge")
     except OSError as error:
         raise ArmbridgeError(f"{path} cannot be written: {error.strerror}") from error
     return name

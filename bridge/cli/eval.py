@@ -40,7 +40,7 @@ def evaluate(
     from bridge.agent import load_skills
     from bridge.evaluation.plan import load_plan, make_plan
     from bridge.evaluation.results.comparison import compare
-    from bridge.evaluation.results.files import PAGE, load_results
+    from bridge.evaluation.results.files import PAGE, load_results, write_page
     from bridge.evaluation.results.tables import comparison_table, tables_of
     from bridge.evaluation.sweep import find_unfinished, run_sweep
 
@@ -78,6 +78,8 @@ def evaluate(
         typer.echo(f"Sweep in {folder}", err=True)
         results = run_sweep(plan, folder, cluster, show, reports)
     comparison = compare(results, earlier[0], (plan, earlier[1])) if earlier else None
+    if comparison:
+        write_page(results, folder, comparison)
     if as_json:
         paired = {"comparison": comparison.model_dump(mode="json")} if comparison else {}
         typer.echo(json.dumps(results.model_dump(mode="json") | paired))

@@ -21,6 +21,7 @@ from bridge.evaluation.task import Artifact, Split, Task
 from bridge.gate.budget import Budget
 from bridge.record.journal import canonical
 from bridge.record.output import replacing
+from bridge.record.signing import key_in_environment
 
 FORMAT_VERSION = 1
 PLAN = "plan.json"
@@ -141,6 +142,7 @@ def make_plan(
         raise ArmbridgeError(f"a sweep may have at most {MAX_EPISODES:,} episodes")
     if agent.kind == "reference" and (lacking := [task.name for task in chosen if task.reference is None]):
         raise ArmbridgeError(f"there is no reference solution for {', '.join(lacking)}: name an agent with --agent")
+    secrets = [*hide, *filter(None, [key_in_environment()])]  # with the key, an agent could sign a forgery
     return Plan(
         name=found.name,
         suite=reference,
@@ -150,7 +152,7 @@ def make_plan(
         splits=SPLITS[split],
         tier=tier,
         agent=agent,
-        hidden=tuple(path.expanduser().resolve() for path in hide) if confine and can_confine() else None,
+        hidden=tuple(path.expanduser().resolve() for path in secrets) if confine and can_confine() else None,
         code=freezing.own_code(),
         files=freezing.hash_files([*freezing.suite_files(reference), *freezing.agent_files(agent)]),
         software=freezing.software(),

@@ -1,6 +1,6 @@
 """Computing a sweep's scores again from its records, and checking them against those that it published."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,8 @@ from bridge.evaluation.task import Artifact
 from bridge.evaluation.worker import keep_quiet, setting_of
 from bridge.record import Record, open_record, verify
 from bridge.replay import replay
+
+DIAGNOSIS = ("stage",)  # no score rests on it, and another release may blame a failure on another call
 
 
 class Rescoring(BaseModel):
@@ -45,7 +47,8 @@ def rescore(
     if cluster is not None and suite is None and plan.suite not in plugins.available("suites"):
         # A sweep can come from anyone, so it does not get to say what code runs here.
         raise ArmbridgeError(f"the sweep's suite is not installed. If you trust it, add --suite {one_line(plan.suite)}")
-    whole, problems = _read_records(folder, plan, published)
+    changed = _what_changed(plan)
+    whole, problems = _read_records(folder, plan, published, DIAGNOSIS if changed else ())
     if cluster is not None:
         pieces = [(folder, episode, locate_suite(suite or plan.suite)) for episode in whole]
         for count, (place, outcome) in enumerate(cluster.run(_replay, pieces), 1):
@@ -57,18 +60,20 @@ def rescore(
         episodes=len(whole),
         replayed=0 if cluster is None else len(whole),
         problems=sorted(problems),
-        changed=_what_changed(plan),
+        changed=changed,
     )
 
 
-def _read_records(folder: Path, plan: Plan, published: Results) -> tuple[list[Episode], list[str]]:
+def _read_records(
+    folder: Path, plan: Plan, published: Results, may_differ: Collection[str]
+) -> tuple[list[Episode], list[str]]:
     """The judged episodes whose records bear their results out, and what is wrong with the others."""
     listed = {each.key: each for each in published.episodes}
     whole, problems = [], []
     for episode in plan.episodes:
         if (claimed := listed.get(episode[:3])) is None:
             problems.append(f"{episode.folder}: it is in the plan, and not in the results")
-        elif problem := _check_record(folder, plan, episode, claimed):
+        elif problem := _check_record(folder, plan, episode, claimed, may_differ):
             problems.append(f"{episode.folder}: {problem}")
         elif not claimed.infrastructure:
             whole.append(episode)
@@ -78,7 +83,9 @@ def _read_records(folder: Path, plan: Plan, published: Results) -> tuple[list[Ep
     return whole, problems
 
 
-def _check_record(folder: Path, plan: Plan, episode: Episode, claimed: EpisodeResult) -> str | None:
+def _check_record(
+    folder: Path, plan: Plan, episode: Episode, claimed: EpisodeResult, may_differ: Collection[str]
+) -> str | None:
     record = folder / episode.folder
     try:
         result = read_result(record, episode.folder)
@@ -90,7 +97,7 @@ def _check_record(folder: Path, plan: Plan, episode: Episode, claimed: EpisodeRe
         return check.message
     if open_record(record).start["metadata"]["episode"].get("plan") != plan.sha256:
         return "its record belongs to another plan"
-    differing = [name for name, value in result if value != getattr(claimed, name)]
+    differing = [name for name, value in result if value != getattr(claimed, name) and name not in may_differ]
     return f"its record gives another {', '.join(differing)}" if differing else None
 
 

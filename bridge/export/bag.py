@@ -21,13 +21,14 @@ from bridge.ros_names import ALL_JOINTS, FLANGE, ROOT, TOOL, joint_positions, op
 
 LOG_LEVELS = {"ok": 20, "refused": 30}  # info and warning; the other statuses are errors
 ERROR = 40
+OWN_MARK = b"/bridge/journal"  # a topic that only an export has, listed in the bag's summary
 
 
 def write_mcap(run: str | Path, output: str | Path, *, on_call: Callable[[], None] = lambda: None) -> Path:
     """Messages are stamped with the wall time at which the run began, plus the time on the cell's clock."""
     writing = import_extra("mcap_ros2.writer", "export")
     record = open_record(run)
-    with reading(record), replacing(Path(output), ".mcap") as partial, partial.open("wb") as file:
+    with reading(record), replacing(Path(output), ".mcap", OWN_MARK) as partial, partial.open("wb") as file:
         writer = writing.Writer(file)
         bag = _Bag(writer, record.start["wall_time"], ArmGeometry.model_validate(record.start["config"]["arm"]))
         ended = {call.outcome["seq"]: call for call in record.calls if call.outcome}

@@ -25,6 +25,7 @@ MAX_COLUMNS = 3
 CAPTION_HEIGHT = 80
 STILLS_RATE, MOTION_RATE = 1, 15  # frames a second
 COLOURS = {"ok": "#52c98b", "refused": "#f0b849", "failed": "#ff7b72"}
+OWN_MARK = "Armbridge export"
 
 
 def write_video(
@@ -32,7 +33,7 @@ def write_video(
 ) -> Path:
     """The recorded images, a second each. With `motion`, a film of an exact replay instead."""
     record = open_record(run)
-    with reading(record), replacing(Path(output), ".mp4") as partial:
+    with reading(record), replacing(Path(output), ".mp4", OWN_MARK.encode()) as partial:
         screen = _Screen(list(record.start["config"]["cameras"]))
         with _encoder(partial, screen.size, MOTION_RATE if motion else STILLS_RATE) as add_frame:
             (_film_replay if motion else _show_stills)(record, screen, add_frame, on_call)
@@ -125,7 +126,7 @@ def _ending(record: Record) -> tuple[str, str, str]:
 
 @contextlib.contextmanager
 def _encoder(path: Path, size: tuple[int, int], rate: int) -> Iterator[Callable[[Array], None]]:
-    options = ["-preset", "veryfast", "-crf", "23", "-movflags", "+faststart"]
+    options = ["-preset", "veryfast", "-crf", "23", "-movflags", "+faststart", "-metadata", f"comment={OWN_MARK}"]
     ffmpeg: Any = import_extra("imageio_ffmpeg", "export").write_frames(
         str(path), size, fps=rate, codec="libx264", quality=None, output_params=options, ffmpeg_log_level="error"
     )

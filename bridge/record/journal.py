@@ -17,6 +17,7 @@ import numpy as np
 
 from bridge.errors import RecordError
 from bridge.record.blobs import BlobStore
+from bridge.record.signing import SigningKey, key_in_environment
 
 log = logging.getLogger(__name__)
 
@@ -55,9 +56,14 @@ def hash_of(entry: Entry) -> str:
 
 
 class Journal:
-    """A new record. A folder that already holds anything is refused."""
+    """A new record. A folder that already holds anything is refused.
 
-    def __init__(self, folder: Path) -> None:
+    It is signed with the key in the file `signing_key`, or else in the one that the environment names, if any.
+    """
+
+    def __init__(self, folder: Path, signing_key: str | Path | None = None) -> None:
+        signing_key = signing_key or key_in_environment()
+        self._key = SigningKey(signing_key) if signing_key else None
         self.folder = folder.absolute()
         self.blobs = BlobStore(self.folder / BLOBS)
         self.head = NO_PREVIOUS
@@ -91,8 +97,12 @@ class Journal:
             if self.closed:
                 raise RecordError("the run is closed, so nothing can be added to it")
             entry = {**plain(fields), "kind": kind, "seq": self._count, "wall_time": time.time(), "prev": self.head}
+            if self._key and kind == "start":
+                entry["signed_by"] = self._key.public
             entry["hash"] = hash_of(entry)
             try:
+                if self._key and kind == "end":  # first, so that a closed record never lacks it
+                    self._key.sign(self.folder, entry["hash"])
                 self._write(entry, durable)
             except OSError as error:
                 raise RecordError(f"cannot write {self.folder / JOURNAL}: {error.strerror}") from error

@@ -12,6 +12,7 @@ from bridge.record.blobs import BlobStore
 from bridge.record.journal import BLOBS, FORMAT_VERSION, JOURNAL, Entry
 
 LONGEST_LINE = 100_000_000  # bytes; images are kept apart, so an entry has some kilobytes
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 _REQUIRED: dict[str, dict[str, Any]] = {
     "intent": {"id": str, "tool": str, "client": str, "arguments": object, "time": int | float},
     "result": {"id": str, "result": dict, "looks": list, "issued": list, "phase": str, "time": int | float},
@@ -73,7 +74,7 @@ def reading(record: Record) -> Iterator[None]:
     """Around code that trusts the entries' shape: one that was edited out of shape gives a clear error."""
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+    except MALFORMED as error:
         problem = " ".join(repr(error).split())[:200]
         raise RecordError(f"{record.folder} has a malformed entry ({problem})") from error
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bridge.record import RecordedCall
+from bridge.report.steps import Step
 
 ROW = 30  # pixels
 SPINE = 96
@@ -24,16 +24,7 @@ class Graph:
         return f"M{SPINE - 7} {start}C{swing:.0f} {start} {swing:.0f} {end} {SPINE - 9} {end}"
 
 
-def evidence_graph(calls: list[RecordedCall]) -> Graph:
-    row_of = {
-        issued: row
-        for row, call in enumerate(calls)
-        for issued in [call.intent["id"], *(call.outcome["issued"] if call.outcome else ())]
-    }
-    arcs = {
-        (row_of[cited], row)
-        for row, call in enumerate(calls)
-        for cited in call.result.get("based_on", ())
-        if row_of.get(cited, row) < row
-    }
-    return Graph(row_of, sorted(arcs))
+def evidence_graph(steps: list[Step]) -> Graph:
+    row_of = {issued: step.row for step in steps for issued in [step.id, *(seen.id for seen in step.seen)]}
+    cited = {(row_of.get(source, step.row), step.row) for step in steps for source in step.based_on}
+    return Graph(row_of, sorted((source, target) for source, target in cited if source < target))

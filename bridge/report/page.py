@@ -1,88 +1,93 @@
-"""Filling the report's template. It has no script, and every value in it is escaped."""
+"""Filling the report's template. Every value in it is escaped, and its one script is named by hash."""
 
-import json
-from collections import defaultdict
+import base64
+import hashlib
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from bridge.errors import RecordError
-from bridge.record import Record, RecordedCall, open_record, verify
-from bridge.record.blobs import blob_in
-from bridge.record.journal import Entry
-from bridge.record.output import replacing
-from bridge.record.reader import reading
-from bridge.report.failure import STAGES, find_failure
+from bridge.record.output import is_anothers, replacing
+from bridge.report.failure import STAGES
 from bridge.report.graph import SPINE, evidence_graph
 from bridge.report.pictures import Pictures
+from bridge.report.playback import playback_of
+from bridge.report.review import Review, review_run
+from bridge.report.steps import Aside, Step, brief, fields
 
-SHOWN_ELSEWHERE = {"id", "status", "code", "message", "based_on", "observation", "images", "robot", "time"}
+OWN_MARK = "· Armbridge report</title>".encode()
+REPORT, SECOND_CHOICE = "report.html", "run-report.html"
 
 
 def write_report(
-    run: str | Path, output: str | Path | None = None, *, on_call: Callable[[], None] = lambda: None
+    run: str | Path,
+    output: str | Path | None = None,
+    *,
+    on_call: Callable[[], None] = lambda: None,
+    head: str | None = None,
+    public_key: str | Path | None = None,
 ) -> Path:
-    """Write a run's report, by default as report.html in its folder. A damaged record's report says so."""
-    record = open_record(run)
-    path = Path(output or record.folder / "report.html")
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("bridge.report", "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
-    )
-    pages.filters["brief"] = _brief
-    with reading(record), replacing(path, ".html") as partial:
-        try:
-            parts = pages.get_template("report.html").generate(_content(record, on_call))
-            with partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
-                file.writelines(parts)
-        except jinja2.UndefinedError as error:
-            raise RecordError(f"{run} has a malformed entry ({error})") from error
+    """Write a run's report, by default in its folder. A damaged record's report leads with the damage.
+
+    `head` and `public_key` are as in `verify`. Only an earlier report is ever replaced.
+    """
+    return write_page(review_run(run, head=head, public_key=public_key), output, on_call)
+
+
+def write_page(review: Review, output: str | Path | None, on_call: Callable[[], None]) -> Path:
+    usual = review.record.folder / REPORT
+    path = Path(output or (usual.with_name(SECOND_CHOICE) if is_anothers(usual, OWN_MARK) else usual))
+    with (
+        replacing(path, ".html", OWN_MARK) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace") as file,
+    ):
+        file.writelines(_template().generate(_content(review, on_call)))
     return path
 
 
-def _content(record: Record, on_call: Callable[[], None]) -> dict[str, Any]:
-    calls = record.calls
-    images = sum(2 * len(seen["images"]) for call in calls for seen in call.observations)
+@cache
+def _template() -> jinja2.Template:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("bridge.report", "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.ChainableUndefined,
+    )
+    pages.filters.update(brief=brief, fields=fields)
+    return pages.get_template("report.html")
 
-    def steps() -> Iterator[tuple[RecordedCall, Entry, dict[str, str]]]:
-        for call in calls:
-            own = {name: value for name, value in call.result.items() if name not in SHOWN_ELSEWHERE}
-            drawn = {name: blob for name, value in own.items() if (blob := blob_in(value))}
-            yield call, {name: own[name] for name in own if name not in drawn and own[name] not in (None, [])}, drawn
-            on_call()
 
+def _content(review: Review, on_call: Callable[[], None]) -> dict[str, Any]:
+    steps, start, end = review.steps, review.start, review.end
+    pictures = Pictures(review.record.blobs, steps)
+    script = (files("bridge.report") / "player.js").read_text(encoding="utf-8")
+
+    def timeline() -> Iterator[Step | Aside]:
+        for item in review.timeline:
+            yield item
+            if isinstance(item, Step):
+                on_call()
+
+    settings = {name: start.get(name) for name in ("backend", "budget", "metadata", "software", "config")}
     return {
-        "name": record.folder.absolute().name,
-        "start": record.start,
-        "end": record.end,
-        "began": datetime.fromtimestamp(record.start["wall_time"], UTC).strftime("%Y-%m-%d %H:%M:%S UTC"),
-        "duration": max((call.outcome["time"] for call in calls if call.outcome), default=0),
-        "check": verify(record.folder),
-        "failure": find_failure(record),
+        "name": review.record.folder.absolute().name,
+        "review": review,
+        "start": start,
+        "end": end,
+        "settings": {"used": end.get("resources"), **settings},
+        "check": review.check,
+        "failure": review.failure,
         "stages": STAGES,
-        "calls": calls,
-        "steps": steps(),
-        "asides": _asides(record),
-        "graph": evidence_graph(calls),
+        "steps": steps,
+        "timeline": timeline(),
+        "graph": evidence_graph(steps),
         "spine": SPINE,
-        "picture": Pictures(record.blobs, images).uri,
+        "pictures": pictures,
+        "playback": playback_of(review.record, steps, pictures),
+        "script": script,
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
-
-
-def _asides(record: Record) -> dict[int, list[Entry]]:
-    """Annotations and repeats, by how many calls had begun before them."""
-    asides, begun = defaultdict(list), 0
-    for entry in record.entries:
-        begun += entry["kind"] == "intent"
-        if entry["kind"] in ("annotation", "repeat"):
-            asides[begun].append(entry)
-    return asides
-
-
-def _brief(value: Any) -> str:
-    """Text as it is, and anything else as JSON with short numbers."""
-    if isinstance(value, str):
-        return value
-    return json.dumps(json.loads(json.dumps(value), parse_float=lambda text: round(float(text), 4)), ensure_ascii=False)

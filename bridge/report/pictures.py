@@ -1,7 +1,7 @@
-"""A record's images, small enough to live inside one HTML file."""
+"""A record's images, few and small enough to live inside one HTML file."""
 
 import base64
-from functools import lru_cache
+import math
 
 import cv2
 import numpy as np
@@ -9,20 +9,59 @@ import numpy as np
 from bridge.errors import RecordError
 from bridge.geometry import Array
 from bridge.record.blobs import BlobStore
+from bridge.report.steps import Step
+from bridge.threads import side_by_side
 
 # The more images a run has, the narrower each is shown: (up to this many, pixels).
 WIDTHS = ((100, 640), (1000, 320))
 NARROWEST = 160
+MAX_WITH_DEPTH = 1000  # images in a run, beyond which only setbacks show their depth
+MAX_COLOUR = 1500  # images, beyond which only every so many calls show theirs
+MAX_SETBACKS = 30  # the first so many calls that went wrong always show all
+BATCH = 64  # images that are decoded side by side
 
 
 class Pictures:
-    def __init__(self, blobs: BlobStore, count: int) -> None:
-        self._blobs = blobs
-        self._width = next((width for most, width in WIDTHS if count <= most), NARROWEST)
-        self.uri = lru_cache(32)(self._uri)
+    """Chooses the images to show, and makes each as the page asks for it."""
 
-    def _uri(self, blob: str) -> str | None:
+    def __init__(self, blobs: BlobStore, steps: list[Step]) -> None:
+        self._blobs = blobs
+        count = sum(len(seen.colour) for step in steps for seen in step.seen)
+        self._width = next((width for most, width in WIDTHS if 2 * count <= most), NARROWEST)
+        pictured = [step.row for step in steps if step.seen or step.drawn]
+        setbacks = {*[step.row for step in steps if step.status != "ok"][:MAX_SETBACKS]}
+        stride = math.ceil(count / MAX_COLOUR) or 1
+        self._with_colour = {*pictured[::stride], *pictured[-1:], *setbacks}
+        self._with_depth = {*pictured} if 2 * count <= MAX_WITH_DEPTH else setbacks
+        left_out = "depth images" if stride == 1 else f"depth images, and the pictures of all but one call in {stride},"
+        self.abridged = f"{left_out} are left out where nothing went wrong." if 2 * count > MAX_WITH_DEPTH else ""
+        self._order = list(dict.fromkeys(blob for step in steps for blob in self._shown_in(step)))
+        self._numbers = {blob: number for number, blob in enumerate(self._order)}
+        self._uris: dict[str, str | None] = {}
+
+    def shows(self, step: Step) -> bool:
+        return step.row in self._with_colour
+
+    def shows_depth(self, step: Step) -> bool:
+        return step.row in self._with_depth
+
+    def number(self, blob: str) -> int:
+        """By which the page's script finds a picture."""
+        return self._numbers[blob]
+
+    def uri(self, blob: str) -> str | None:
         """A data URI, or None for a blob that is missing or was changed."""
+        if blob not in self._uris:
+            batch = [each for each in self._order[self.number(blob) :][:BATCH] if each not in self._uris]
+            self._uris.update(zip(batch, side_by_side(self._encode, batch), strict=True))
+        return self._uris[blob]
+
+    def _shown_in(self, step: Step) -> list[str]:
+        colour = [*step.drawn.values(), *(blob for seen in step.seen for blob in seen.colour.values())]
+        depth = [blob for seen in step.seen for blob in seen.depth.values()]
+        return (colour if self.shows(step) else []) + (depth if self.shows_depth(step) else [])
+
+    def _encode(self, blob: str) -> str | None:
         try:
             pixels = self._blobs.get_image(blob)
         except (RecordError, ValueError):

@@ -4,6 +4,7 @@ import pytest
 
 from bridge.calibration_file import load_calibration
 from bridge.cli import main
+from support.browser import open_browser, open_tab, scrolls_sideways
 from support.calibration import assert_accurate
 
 pytestmark = pytest.mark.xdist_group("calibration")
@@ -38,6 +39,8 @@ def test_a_saved_capture_gives_a_file_a_report_and_transforms(command, tmp_path,
     assert (
         command("--export-ros", "run/calibration.json")[1] == (tmp_path / "run" / "transforms.launch.xml").read_text()
     )
+    with open_browser() as browser, open_tab(browser, (tmp_path / "run/report.html").as_uri(), (320, 640)) as phone:
+        assert not scrolls_sideways(phone)
 
 
 def test_the_check_exits_with_its_verdict(command):

@@ -55,6 +55,7 @@ def test_two_agents_are_compared_on_the_same_seeds(evaluate, armbridge):
     assert (pairs["both"], pairs["first_only"], pairs["second_only"]) == (passed, 6 - passed, 0)
     assert armbridge("compare", "b", "a", "--json").json == second["comparison"]
     assert second["comparison"]["also_differs"] == []
+    assert f"<td>all pairs</td><td>{passed}</td><td>{6 - passed}</td>" in Path("b/index.html").read_text()
 
 
 def test_infrastructure_failures_are_counted_apart(evaluate):

@@ -75,7 +75,7 @@ def test_a_forgery_with_a_sound_chain(run, capsys, cause):
     assert status == 1 and cause in printed and "\x1b" not in printed
 
 
-@pytest.mark.parametrize("command", ["verify", "report", "replay", "export"])
+@pytest.mark.parametrize("command", ["verify", "replay", "export"])
 def test_what_is_not_a_record_gives_one_line(run, tmp_path, capsys, command):
     rewrite(run, lambda entries: entries[2].update(result={}))
     for folder in (run, tmp_path / "nowhere", run / "journal.jsonl"):

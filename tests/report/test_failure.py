@@ -7,16 +7,18 @@ from bridge.report.failure import STAGES, find_failure
 
 ACTS = ("move_to", "grasp", "place", "gripper")
 MISSED, OK_GRASP = "grasp failed missed close", "grasp ok ok confirm"
+OPEN = "gripper ok ok move"
 
 
 def record_of(*calls, success=False, ending="finished"):
-    """Each call is "tool status code phase"."""
+    """Each call is "tool status code phase", and then perhaps "preview" or "contact"."""
     entries = [{"kind": "start"}]
     for number, call in enumerate(calls, 1):
-        tool, status, code, phase = call.split()
+        tool, status, code, phase, *flags = call.split()
         seen = {} if tool in ACTS and status != "refused" else None
-        result = {"status": status, "code": code, "message": "", "observation": seen}
-        entries.append({"kind": "intent", "id": f"{tool}-{number}", "tool": tool})
+        result = {"status": status, "code": code, "message": "", "observation": seen, "contact": "contact" in flags}
+        arguments = {"preview": "preview" in flags}
+        entries.append({"kind": "intent", "id": f"{tool}-{number}", "tool": tool, "arguments": arguments})
         entries.append({"kind": "result", "id": f"{tool}-{number}", "phase": phase, "result": result})
     verdict = None if success is None else {"success": success, "reason": "it is elsewhere"}
     return Record(Path("run"), [*entries, {"kind": "end", "reason": ending, "verdict": verdict}])
@@ -37,6 +39,15 @@ def record_of(*calls, success=False, ending="finished"):
         ("budget", "observe-1", ["observe refused budget_exhausted check"]),
         ("device", "move_to-1", ["move_to unknown link_lost move"]),
         ("interruption", "move_to-1", ["move_to failed stopped move"]),
+        ("grasp", "grasp-1", [MISSED, OPEN, "place refused not_holding plan"]),
+        ("planning", "place-2", [OK_GRASP, "place refused collision plan", OPEN]),
+        ("decision", None, [MISSED, "gripper ok ok move contact", "place ok ok confirm"]),
+        ("motion", "move_to-1", ["move_to failed contact move", "move_to ok ok plan preview", OPEN]),
+        ("grasp", "grasp-2", ["move_to refused collision plan preview", MISSED]),
+        ("grasp", "grasp-2", ["grasp refused stale_evidence plan", MISSED]),
+        ("precondition", "place-1", ["place refused not_holding plan"]),
+        ("decision", "gripper-2", [OK_GRASP, OPEN, "place refused not_holding plan"]),
+        ("device", "observe-1", ["observe refused camera_fault plan"]),
         ("decision", None, ["grab refused bad_request check", MISSED, OK_GRASP, "place ok ok confirm"]),
     ],
 )

@@ -1,4 +1,4 @@
-"""A real Chromium, driven by Playwright."""
+"""Real browsers, driven by Playwright. It drives a stock Firefox through WebDriver BiDi."""
 
 import contextlib
 import os
@@ -6,30 +6,56 @@ import shutil
 
 import pytest
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+OFFLINE = {
+    "network.dns.disabled": True,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+}
+# Each tab would otherwise start processes of its own, which is most of what a short test costs.
+ONE_PROCESS = {"fission.autostart": False, "dom.ipc.processCount": 1, "dom.ipc.processPrelaunch.enabled": False}
+OPTIONS = {
+    "chromium": {"args": FLAGS},
+    "firefox": {"channel": "moz-firefox", "firefox_user_prefs": OFFLINE | ONE_PROCESS},
+}
 
 
 @contextlib.contextmanager
-def open_browser():
-    program = os.environ.get("ARMBRIDGE_CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
+def open_browser(name="chromium"):
+    variable = f"ARMBRIDGE_{name.upper()}"
+    program = os.environ.get(variable) or next(filter(None, map(shutil.which, PROGRAMS[name])), None)
     if program is None:
-        pytest.skip("Chromium is not installed; put it on PATH or name it in ARMBRIDGE_CHROMIUM")
+        pytest.skip(f"{name} is not installed; put it on PATH or name it in {variable}")
     playwright = pytest.importorskip("playwright.sync_api")
     playwright.expect.set_options(timeout=60_000)
-    with playwright.sync_playwright() as driver, driver.chromium.launch(executable_path=program, args=FLAGS) as browser:
+    with (
+        playwright.sync_playwright() as driver,
+        getattr(driver, name).launch(executable_path=program, **OPTIONS[name]) as browser,
+    ):
         yield browser
 
 
 @contextlib.contextmanager
-def open_tab(browser, url):
-    """Fails if a script raised, or if the markup in `runs.MARKUP` took effect."""
-    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
-        tab, errors = context.new_page(), []
-        tab.set_default_timeout(60_000)
-        tab.on("pageerror", lambda error: errors.append(error))
-        tab.goto(url)
+def open_tab(browser, url, size=(1400, 900)):
+    with browser.new_context() as context, visit(context.new_page(), url, size) as tab:
         yield tab
-        assert not errors
-        assert tab.evaluate("window.hacked") is None
-        assert tab.locator("b, img[src=x]").count() == 0
+
+
+@contextlib.contextmanager
+def visit(tab, url, size=(1400, 900)):
+    """Fails if a script raised, or if the markup in `runs.MARKUP` took effect."""
+    errors = []
+    tab.set_viewport_size({"width": size[0], "height": size[1]})
+    tab.set_default_timeout(60_000)
+    tab.on("pageerror", lambda error: errors.append(error))
+    tab.goto(url)
+    yield tab
+    assert not errors
+    assert tab.evaluate("window.hacked") is None
+    assert tab.locator("b, img[src=x]").count() == 0
+
+
+def scrolls_sideways(tab):
+    return tab.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")

@@ -7,9 +7,10 @@ from pathlib import Path
 import jinja2
 
 from bridge.errors import ArmbridgeError
+from bridge.evaluation.results.comparison import Comparison
 from bridge.evaluation.results.episodes import EpisodeResult
 from bridge.evaluation.results.summary import FORMAT_VERSION, Results
-from bridge.evaluation.results.tables import tables_of
+from bridge.evaluation.results.tables import comparison_table, tables_of
 from bridge.record.output import replacing
 from bridge.text import printable
 
@@ -21,8 +22,7 @@ def write_results(results: Results, folder: Path) -> None:
         rows = csv.writer(file)
         rows.writerow(EpisodeResult.model_fields)
         rows.writerows([_cell(value) for _, value in episode] for episode in results.episodes)
-    with replacing(folder / PAGE, ".html") as partial:
-        partial.write_text(_page(results, folder), encoding="utf-8")
+    write_page(results, folder)
     with replacing(folder / RESULTS, ".json") as partial:  # last, because it marks the sweep as complete
         partial.write_text(results.model_dump_json(indent=1), encoding="utf-8")
 
@@ -48,7 +48,7 @@ def _cell(value: object) -> object:
     return f"'{printable(value)}" if value.lstrip().startswith(("=", "+", "-", "@")) else printable(value)
 
 
-def _page(results: Results, folder: Path) -> str:
+def write_page(results: Results, folder: Path, against: Comparison | None = None) -> None:
     pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
 
     def links(episode: EpisodeResult) -> dict[str, str]:
@@ -56,4 +56,7 @@ def _page(results: Results, folder: Path) -> str:
         paths = {label: f"{episode.record}/{file}" for label, file in files.items() if episode.record}
         return {label: path for label, path in paths.items() if (folder / path).exists()}
 
-    return pages.get_template("page.html").render(results=results, tables=tables_of(results), links=links)
+    tables = [*tables_of(results), *([comparison_table(against)] if against else [])]
+    page = pages.get_template("page.html").render(results=results, tables=tables, links=links)
+    with replacing(folder / PAGE, ".html") as partial:
+        partial.write_text(page, encoding="utf-8")
