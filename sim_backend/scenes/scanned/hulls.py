@@ -1,6 +1,6 @@
 """Convex decomposition to a tolerance. MuJoCo collides convex shapes only, and a mug must stay hollow.
 
-The surface is cut by planes until no piece's hull stands off its own surface. Unlike a voxel method's, the hulls
+The surface is cut by planes until no piece's hull holds air. The hulls' corners
 lie on the mesh, which is where the fingers meet them.
 """
 
@@ -16,41 +16,50 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
+from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from bridge.geometry import Array
 
 VERSION = 1  # of the method and of the cache's files; it is part of their names
-TOLERANCE = 0.0012  # metres by which a hull may stand off the surface
-MAX_HULLS = 64
-SAMPLES, JUDGED = 30_000, 250  # points on the whole surface, and on a piece when cuts are compared
-SKIN = 0.0008  # metres of thickness behind the surface, so that a flat piece has a volume
-SEAM = 0.001  # metres by which pieces overlap
-MAX_CORNERS = 160  # of one hull
-FEWEST = 30  # points in a piece
+MAX_HULLS, MAX_CORNERS = 64, 160
+FINEST, MAX_VOXELS = 0.0008, 700_000  # air that is thinner than a voxel, in metres, is not looked for
+SAMPLES, JUDGED = 30_000, 1500  # points on the whole surface, and on a piece when cuts are compared
+AIRY = 0.04  # voxels of air, on average over a piece's chords, from which it is cut
+SEAM = 0.0008  # metres by which pieces overlap, and the least thickness of one
+ROUNDING = 0.00015  # metres by which a hull may fall short of a corner
+FEWEST = 100  # points in a piece that is cut
 
 
 @dataclass(frozen=True)
 class _Piece:
-    points: Array
-    normals: Array
+    points: Array  # in random order
     corners: Array  # the mesh's own vertices, which keep its edges sharp
 
     def beyond(self, normal: Array, offset: float) -> "_Piece":
         kept = self.points @ normal > offset - SEAM / 2
-        return _Piece(self.points[kept], self.normals[kept], self.corners[self.corners @ normal > offset])
+        return _Piece(self.points[kept], self.corners[self.corners @ normal > offset])
 
-    def some(self, most: int) -> "_Piece":
-        return _Piece(self.points[:most], self.normals[:most], self.corners[:0])  # they are in random order
 
-    def solid(self) -> Array:
-        return np.vstack([self.points, self.corners, (self.points - SKIN * self.normals)[:JUDGED]])
+class _Air:
+    """The space round a mesh. It is found by flooding, since scans' normals and inner faces cannot be trusted."""
 
-    def standoffs(self) -> Array:
-        """How far the hull lies from each point, along the point's normal."""
-        planes = ConvexHull(self.solid(), qhull_options="QJ").equations
-        depths, facing = -(self.points @ planes[:, :3].T + planes[:, 3]), self.normals @ planes[:, :3].T
-        return np.where(facing > 0.05, depths / np.maximum(facing, 0.05), 1.0).min(1)
+    def __init__(self, mesh: trimesh.Trimesh) -> None:
+        self._size = max(FINEST, float(np.cbrt(np.prod(mesh.extents + 0.005) / MAX_VOXELS)))
+        self._origin = mesh.bounds[0] - 3 * self._size
+        shell = np.zeros((mesh.extents / self._size).astype(int) + 7, bool)
+        enough = min(int(6 * mesh.area / self._size**2), MAX_VOXELS)
+        shell[self._voxels(trimesh.sample.sample_surface(mesh, enough, seed=1)[0])] = True
+        regions = ndimage.label(~ndimage.binary_dilation(shell))[0]
+        outside = ndimage.binary_dilation(regions == regions[0, 0, 0])
+        self._depth = ndimage.distance_transform_cdt(outside, "taxicab")
+
+    def on_chords(self, points: Array) -> Array:
+        """How many voxels out in the air the middles of chords between these points lie. All are inside their hull."""
+        return self._depth[self._voxels((points + np.roll(points, 1, axis=0)) / 2)]
+
+    def _voxels(self, points: Array) -> tuple[Array, ...]:
+        return tuple(((points - self._origin) / self._size).astype(int).T)
 
 
 def convex_hulls(mesh: trimesh.Trimesh) -> list[Array]:
@@ -69,45 +78,44 @@ def convex_hulls(mesh: trimesh.Trimesh) -> list[Array]:
 
 
 def _decompose(mesh: trimesh.Trimesh) -> list[Array]:
-    points, faces = trimesh.sample.sample_surface(mesh, SAMPLES, seed=0)
-    normals = np.asarray(mesh.face_normals[faces])
-    if np.einsum("ij,ij", points - points.mean(0), normals) < 0:  # it is wound inside out
-        normals = -normals
-    order, pieces = count(), list[tuple[float, int, _Piece]]()
+    air, order, pieces = _Air(mesh), count(), list[tuple[float, int, _Piece]]()
 
     def add(piece: _Piece) -> None:
-        worst = np.quantile(piece.some(2 * JUDGED).standoffs(), 0.97) if len(piece.points) > 4 * FEWEST else 0.0
-        urgency = worst * len(piece.points) ** 0.5 if worst > TOLERANCE else 0.0
-        heapq.heappush(pieces, (-float(urgency), next(order), piece))
+        depths = air.on_chords(piece.points[: 2 * JUDGED])
+        is_hollow = len(piece.points) > FEWEST and depths.mean() > AIRY
+        urgency = float(np.mean(depths**2)) * len(piece.points) ** 0.5 * is_hollow
+        heapq.heappush(pieces, (-urgency, next(order), piece))
 
-    add(_Piece(np.asarray(points), normals, np.asarray(mesh.vertices)))
+    add(_Piece(np.asarray(trimesh.sample.sample_surface(mesh, SAMPLES, seed=0)[0]), np.asarray(mesh.vertices)))
     while pieces[0][0] < 0 and len(pieces) < MAX_HULLS:
         piece = heapq.heappop(pieces)[2]
-        normal, offset = _best_cut(piece)
+        normal, offset = _best_cut(piece.points[:JUDGED], air)
         add(piece.beyond(normal, offset))
         add(piece.beyond(-normal, -offset))
-    return [_corners(piece.solid()) for _, _, piece in sorted(pieces)]
+    return [_hull(piece) for _, _, piece in sorted(pieces)]
 
 
-def _best_cut(piece: _Piece) -> tuple[Array, float]:
-    """Of the planes through its middle or its deepest hollow, the one that leaves least air inside the hulls."""
-    few = piece.some(JUDGED)
-    hollow = few.points[np.argmax(few.standoffs())]
-    cuts = []
-    for normal in (*np.linalg.eigh(np.cov(few.points.T))[1].T, *np.eye(3)):
-        along = few.points @ normal
-        cuts += [(normal, float(np.median(along)))]
-        if 0.12 < np.mean(along < hollow @ normal) < 0.88:
-            cuts += [(normal, float(hollow @ normal))]
+def _best_cut(points: Array, air: _Air) -> tuple[Array, float]:
+    """The plane, as a normal and an offset, that leaves least air inside the hulls of its two sides."""
 
-    def air(cut: tuple[Array, float]) -> float:
-        return sum(float(few.beyond(side * cut[0], side * cut[1]).standoffs().sum()) for side in (1, -1))
+    def air_left(cut: tuple[Array, float]) -> float:
+        along = points @ cut[0] - cut[1]
+        if min(np.mean(along > SEAM), np.mean(along < -SEAM)) < 0.1:
+            return np.inf
+        depths = air.on_chords(np.vstack([points[along > 0], points[along <= 0]]))
+        return float((depths.sum() + 10) / np.ptp(along) ** 0.2)  # slivers make poor contacts
 
-    return min(cuts, key=air)
+    axes = (*np.linalg.eigh(np.cov(points.T))[1].T[::-1], *np.eye(3))
+    cuts = [(axis, float(offset)) for axis in axes for offset in np.quantile(points @ axis, (0.5, 0.25, 0.75))]
+    return min(cuts, key=air_left)
 
 
-def _corners(points: Array) -> Array:
-    """The hull's corners that matter: each one added is the furthest outside the hull of those before it."""
+def _hull(piece: _Piece) -> Array:
+    """The corners that matter: each one added is the furthest outside the hull of those before it."""
+    points = np.vstack([piece.points, piece.corners])
+    thinnest = np.linalg.eigh(np.cov(points.T))[1][:, 0]
+    if np.ptp(points @ thinnest) < SEAM:
+        points = np.vstack([points + side * SEAM / 2 * thinnest for side in (1, -1)])
     points = points[ConvexHull(points, qhull_options="QJ").vertices]
-    chosen = ConvexHull(points, qhull_options=f"Qt W{TOLERANCE / 8} Q12 TA{MAX_CORNERS}").vertices
+    chosen = ConvexHull(points, qhull_options=f"Qt W{ROUNDING} Q12 TA{MAX_CORNERS}").vertices
     return points[chosen].astype(np.float32)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from bridge.errors import ArmbridgeError
-from bridge.geometry import UP, Array, make_pose, norm, rotation_about, shifted, transform
+from bridge.geometry import GRAVITY, UP, Array, make_pose, norm, rotation_about, shifted, transform
 
 from ...truth import is_at_rest, middle_of, touching
 from ..mjcf import body, document, element, geom, open_box
@@ -25,6 +25,7 @@ APART = 0.04  # metres between the circles round them
 TRAY_AT, TRAY_HALF, TRAY_WALL = (0.5, -0.2), (0.19, 0.15), 0.012
 HEAP_AT, HEAP_RADIUS = (0.5, 0.18), 0.11
 SETTLING, MAX_SETTLING = 0.25, 6.0  # seconds between checks for rest, and in all
+ROCKING = np.radians(6)
 STILL = 0.0002  # metres that a thing at rest moves between checks
 
 Placed = tuple[ScannedObject, Array]  # with its pose in base_link
@@ -71,7 +72,7 @@ def scene_of(name: str, placed: Sequence[Placed], furniture: Sequence[str] = (),
 
 def resting_pose(item: ScannedObject, rotation: Array | None = None) -> Array:
     """Where it comes to rest if set down turned by `rotation`, or as modelled. Its middle is above the origin."""
-    pose = _settled([(item, _on_floor(item, make_pose(rotation)))])[0]
+    pose = _settled([(item, _on_floor(item, make_pose(rotation)))], rocked=True)[0]
     corners = transform(pose, np.vstack(item.hulls))
     return shifted(pose, (*-(corners.min(0) + corners.max(0))[:2] / 2, 0))
 
@@ -99,8 +100,11 @@ def _on_floor(item: ScannedObject, pose: Array) -> Array:
     return shifted(pose, -transform(pose, np.vstack(item.hulls))[:, 2].min() * UP)
 
 
-def _settled(placed: Sequence[Placed], walls: Sequence[str] = ()) -> list[Array]:
-    """The poses at which the objects come to rest on a floor. They are damped, so that nothing bounces or rolls far."""
+def _settled(placed: Sequence[Placed], walls: Sequence[str] = (), rocked: bool = False) -> list[Array]:
+    """The poses at which the objects come to rest on a floor. They are damped, so that nothing bounces or rolls far.
+
+    `rocked`: the floor first tips each way, so that nothing is left balanced on an edge.
+    """
     scene = scene_of("settling", placed, [geom("plane", (1, 1, 1)), *walls], drawn=False)
     try:
         model = scene.spec().compile()
@@ -111,6 +115,10 @@ def _settled(placed: Sequence[Placed], walls: Sequence[str] = ()) -> list[Array]
     inertias = np.repeat(np.column_stack([model.body_mass, model.body_inertia.mean(1)])[1:], 3)
     model.dof_damping[:] = 8 * inertias
     data = mujoco.MjData(model)
+    for lean in [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)] * rocked:
+        model.opt.gravity[:2] = ROCKING * GRAVITY * np.array(lean)
+        mujoco.mj_step(model, data, round(2 * SETTLING / model.opt.timestep))
+    model.opt.gravity[:2] = 0
     for _ in range(round(MAX_SETTLING / SETTLING)):
         before = data.qpos.copy()
         mujoco.mj_step(model, data, round(SETTLING / model.opt.timestep))
