@@ -15,7 +15,7 @@ import bridge
 from benchmarks import shared
 from bridge.contract import Result, ToolSpec
 from bridge.contract.spatial import MoveTo
-from bridge.gate.call import Tool
+from bridge.gate.context import Tool
 from bridge.geometry import UP, frame_from_axes, make_pose, rotation_about
 from bridge.motion.blending import blend
 from bridge.motion.collision import line
@@ -24,7 +24,6 @@ from bridge.motion.kinematics import JOINT_LIMITS, Kinematics
 from bridge.motion.planner import COARSE_STEP, FINE_STEP, plan_free
 from bridge.sim_backend import SimBackend, truth
 from bridge.sim_backend.model import ARM, HAND
-from bridge.steps.moving import timed
 
 MOVES_PER_SCENE = 10
 ROOM = 0.03  # metres that the robot truly has at each goal
@@ -66,21 +65,22 @@ def rrt_connect(is_clear, start, goal, limit=OMPL_TIME_LIMIT):
 
 def compare(context, request, rows):
     began = time.perf_counter()
-    context.world().obstacles()
+    context.scene.refresh()
+    context.scene.world.obstacles()
     fusing = time.perf_counter() - began
-    target = target_pose(context.tool_pose(), np.array(request.position), request.approach, request.jaw)
+    target = target_pose(context.state.tcp_pose(), np.array(request.position), request.approach, request.jaw)
     began = time.perf_counter()
-    checker = context.checker()
+    checker = context.scene.checker()
     goals = clear_goals(checker, target, checker.start)
     preparing = time.perf_counter() - began
-    duration = timed(context, plan_free(checker, checker.start, goals)).duration
+    duration = context.scene.motion(plan_free(checker, checker.start, goals)).trajectory.duration
     row = {"fusing": fusing, "ours": time.perf_counter() - began, "ours duration": duration}
     began = time.perf_counter()
     travel = checker.travelling(checker.start, goals[0])
     waypoints, searching = rrt_connect(travel.is_clear, checker.start, goals[0])
     if waypoints is not None:
         path = blend([line(*ends, FINE_STEP) for ends in pairwise(waypoints)], travel)
-        row |= {"ompl duration": timed(context, path).duration, "ompl search": preparing + searching}
+        row |= {"ompl duration": context.scene.motion(path).trajectory.duration, "ompl search": preparing + searching}
         rows.append(row | {"ompl": preparing + time.perf_counter() - began})
     return Result()
 

@@ -134,6 +134,7 @@ class Cell:
         approach: ArrayLike | None = None,
         jaw: ArrayLike | None = None,
         force: float | None = None,
+        preview: bool = False,
         request_id: str | None = None,
     ) -> contract.GraspResult:
         return self._checked("grasp", contract.GraspResult, locals())

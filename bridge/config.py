@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from bridge.contract.base import Joints, Vector
+from bridge.contract.base import Six, Vector
 from bridge.contract.media import Matrix4
 
 __all__ = ["ArmGeometry", "Box", "CameraCalibration", "CellConfig", "Limits", "Table", "ToolMount", "Workspace"]
@@ -52,16 +52,17 @@ class Limits(_Section):
     joint_acceleration: float = Field(10.0, gt=0, le=14, description="rad/s^2.")
     tool_speed: float = Field(1.0, gt=0, le=2, description="m/s.")
     force: float = Field(30.0, gt=0, le=150, description="Newtons of unexpected force that stop a move.")
+    torque: float = Field(3.0, gt=0, le=30, description="Newton metres of unexpected torque that stop a move.")
     contact_force: float = Field(150.0, gt=0, le=150, description="The most that until_contact may ask for.")
 
 
 class ArmGeometry(_Section):
     """Denavit-Hartenberg parameters: a nominal UR5e's, or one arm's factory calibration."""
 
-    theta: Joints = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-    d: Joints = (0.1625, 0.0, 0.0, 0.1333, 0.0997, 0.0996)
-    a: Joints = (0.0, -0.425, -0.3922, 0.0, 0.0, 0.0)
-    alpha: Joints = (math.pi / 2, 0.0, 0.0, math.pi / 2, -math.pi / 2, 0.0)
+    theta: Six = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    d: Six = (0.1625, 0.0, 0.0, 0.1333, 0.0997, 0.0996)
+    a: Six = (0.0, -0.425, -0.3922, 0.0, 0.0, 0.0)
+    alpha: Six = (math.pi / 2, 0.0, 0.0, math.pi / 2, -math.pi / 2, 0.0)
 
 
 class ToolMount(_Section):

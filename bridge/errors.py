@@ -1,8 +1,10 @@
 """The exceptions that cross module boundaries."""
 
+import difflib
 import json
 import shlex
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -54,6 +56,12 @@ class CannotDo(Exception):
         super().__init__(message)
         self.code = code
         self.fields = fields
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    close = difflib.get_close_matches(word, choices, n=1)
+    return (f"did you mean {close[0]}? " if close else "") + f"The choices are {', '.join(choices)}"
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -11,8 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 
 from bridge import config
 from bridge.calibration_file import Calibration, load_calibration
-from bridge.errors import ArmbridgeError
-from bridge.gate.arguments import did_you_mean
+from bridge.errors import ArmbridgeError, did_you_mean
 from bridge.geometry import look_at, norm, unit
 
 from .quantities import ANGLE, FORCE, FRACTION, LENGTH, MASS, TIME, Angle, Position, Size, ToolPosition, per, quantity

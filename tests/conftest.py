@@ -11,7 +11,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture
 def patient_gate(monkeypatch):
     """A call waits only seconds for the one before it, which a busy machine or a first compilation can outlast."""
-    monkeypatch.setattr("bridge.gate.turn.PATIENCE", 120.0)
+    monkeypatch.setattr("bridge.gate.queue.PATIENCE", 120.0)
 
 
 @pytest.fixture(scope="session")

@@ -1,26 +1,31 @@
+from bridge.codes import Code
 from bridge.contract.basic import GRIPPER, Gripper, GripperResult
+from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
-from bridge.gate.call import Tool
-from bridge.gate.context import ToolContext
-from bridge.steps.gripping import close_on_whatever_is_there, open_fingers, require_room_for_fingers
-
-TOLERANCE = 0.002  # metres
+from bridge.gate.context import Tool, ToolContext
+from bridge.parameters import HOLDING
+from bridge.steps.gripping import within_stroke
 
 
 def gripper(context: ToolContext, request: Gripper) -> GripperResult:
-    context.world()
-    before = context.fingers().width
-    require_room_for_fingers(context, request.width)
-    context.call.phase = "move"
-    opening = request.width > before
-    step = open_fingers if opening else close_on_whatever_is_there
-    fingers = step(context, request.width, request.force, request.speed)
-    measured = {"width": fingers.width, "contact": fingers.contact}
+    executor, scene = context.executor, context.scene
+    width = within_stroke(scene, request.width)
+    scene.refresh()
+    executor.enter("move")
+    try:
+        fingers = executor.move_fingers(FingerCommand(width, request.force, request.speed))
+    except CannotDo as error:
+        if context.call.moved:
+            error.fields.update(width=context.state.fingers().width, contact=error.code == Code.CONTACT)
+        raise
     gap = f"{fingers.width * 1000:.1f} mm"
-    if fingers.contact and not opening:
+    if context.state.is_gripping(fingers):
         message = f"The fingers stopped on something at {gap}. Lift a little and look, to confirm that it is held."
-    elif abs(fingers.width - request.width) > TOLERANCE:
-        raise CannotDo("blocked", f"The fingers stopped at {gap}: something is in their way.", **measured)
+    elif abs(fingers.width - width) > HOLDING.tolerance:
+        message = f"The fingers stopped at {gap}: something is in their way."
+        raise CannotDo(Code.BLOCKED, message, width=fingers.width, contact=fingers.contact)
+    elif scene.attached is not None:
+        message = f"The fingers are at {gap}. They press on nothing, but may still hold what is between them."
     else:
         message = f"The fingers are at {gap}, with nothing pressed between them."
     return GripperResult(width=fingers.width, contact=fingers.contact, message=message)

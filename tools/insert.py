@@ -2,33 +2,28 @@ import numpy as np
 
 from bridge.contract.bench import INSERT, Insert, InsertResult
 from bridge.errors import CannotDo
-from bridge.gate.call import Tool
-from bridge.gate.context import ToolContext
+from bridge.gate.context import Tool, ToolContext
 from bridge.geometry import describe
-from bridge.motion.shapes import MAX_WIDTH
-from bridge.steps.carrying import require_still_held
-from bridge.steps.controls import require_allowed
+from bridge.parameters import INSERTING
+from bridge.steps.carrying import require_holding
 from bridge.steps.inserting import base_of, carry_over, find_socket, push_home
+from bridge.steps.moving import require_allowed
 from bridge.steps.releasing import release, require_stayed
-
-RELEASE = 0.01  # metres wider than the object that the fingers open
 
 
 def insert(context: ToolContext, request: Insert) -> InsertResult:
-    context.world()
+    executor, scene = context.executor, context.scene
+    scene.refresh()
     spot = np.array(request.position) if request.point is None else context.mark(request.point).position
-    require_allowed(context, request.force)
-    require_still_held(context)
-    held = context.held
-    if held is None:
-        raise CannotDo("not_holding", "Nothing is held. Grasp the plug first.")
-    socket = find_socket(context, held, spot, request.depth)
-    carry_over(context, held, socket)
-    attempts = push_home(context, held, socket, request.force)
-    base = base_of(context, held)
-    left = release(context, held, min(held.width + RELEASE, MAX_WIDTH))
+    require_allowed(scene, request.force)
+    attached = require_holding(executor, scene, "Grasp the plug first.")
+    socket = find_socket(scene, attached, spot, request.depth)
+    carry_over(executor, scene, attached, socket)
+    attempts = push_home(executor, scene, attached, socket, request.force)
+    base = base_of(scene, attached)
+    left = release(executor, scene, attached, attached.width + INSERTING.release)
     try:
-        _, base = require_stayed(context, left, base, base)
+        _, base = require_stayed(executor, scene, left, base, base)
     except CannotDo as error:
         raise CannotDo(error.code, str(error), attempts=attempts) from error
     depth = socket.rim - float(base[2])

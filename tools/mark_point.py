@@ -1,22 +1,21 @@
 from bridge.contract.spatial import MARK_POINT, MarkPoint, MarkPointResult
-from bridge.gate.call import Tool
-from bridge.gate.context import ToolContext
-from bridge.gate.evidence import Mark
+from bridge.core.evidence import Mark
+from bridge.gate.context import Tool, ToolContext
 from bridge.geometry import describe, triple
 from bridge.perception.overlay import draw_mark
 from bridge.perception.surface import locate_on_surface, require_in_image, triangulate
 
 
 def mark_point(context: ToolContext, request: MarkPoint) -> MarkPointResult:
-    view = context.view(request.observation, request.camera)
+    view = context.observations.view(request.observation, request.camera)
     if request.second_camera is None or request.second_pixel is None:
         found = locate_on_surface(view, request.pixel)
     else:
-        second = context.view(request.observation, request.second_camera)
+        second = context.observations.view(request.observation, request.second_camera)
         found = triangulate([view, second], [request.pixel, request.second_pixel])
     colour = view.image.rgb[require_in_image(view, request.pixel)].copy()
     mark_id = context.call.id
-    context.evidence.marks[mark_id] = Mark(
+    context.observations.evidence.marks[mark_id] = Mark(
         mark_id, request.observation, request.camera, found.position, found.normal, colour, found.uncertainty
     )
     height = found.position[2] - context.config.table.height_at(*found.position[:2])

@@ -1,7 +1,6 @@
 from bridge.contract import Result
 from bridge.contract.basic import NOTE, Note
-from bridge.gate.call import Tool
-from bridge.gate.context import ToolContext
+from bridge.gate.context import Tool, ToolContext
 
 
 def note(context: ToolContext, request: Note) -> Result:

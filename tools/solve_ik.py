@@ -1,15 +1,14 @@
 import numpy as np
 
 from bridge.contract.basic import SOLVE_IK, SolveIk, SolveIkResult
-from bridge.gate.call import Tool
-from bridge.gate.context import ToolContext
+from bridge.gate.context import Tool, ToolContext
 from bridge.geometry import describe
 from bridge.motion.goals import require_reachable, target_pose
 
 
 def solve_ik(context: ToolContext, request: SolveIk) -> SolveIkResult:
-    pose = target_pose(context.tool_pose(), np.array(request.position), request.approach, request.jaw)
-    joints = require_reachable(context.config, context.kinematics, pose, context.joints())[0]
+    pose = target_pose(context.state.tcp_pose(), np.array(request.position), request.approach, request.jaw)
+    joints = require_reachable(context.config, context.state.kinematics, pose, context.state.joints())[0]
     message = f"Joints {describe(joints)} put the tool at {describe(request.position)}. The way is not checked yet."
     return SolveIkResult(joints=tuple(joints), message=message)
 

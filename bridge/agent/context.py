@@ -14,7 +14,8 @@ from bridge.agent.redaction import one_line
 from bridge.agent.skills import Skill
 from bridge.config import CellConfig
 from bridge.contract import Observation, ToolSpec
-from bridge.gate.arguments import did_you_mean, recordable
+from bridge.errors import did_you_mean
+from bridge.gate.arguments import recordable
 
 WINDOW = 8  # steps shown in full
 OPEN_SKILLS = 2

@@ -9,7 +9,7 @@ from typing import Any
 
 from bridge.agent.redaction import one_line
 from bridge.errors import ArmbridgeError
-from bridge.gate.call import Tool
+from bridge.gate.context import Tool
 
 
 def load_object(reference: str) -> Any:

@@ -10,14 +10,16 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from bridge.agent.background import in_background
 from bridge.agent.redaction import one_line
+from bridge.codes import Code
 from bridge.contract import ActionResult, Observation, Request, ToolSpec
 from bridge.contract.base import Text, Vector
+from bridge.contract.basic import MAX_GRIPPER_WIDTH
+from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
-from bridge.gate.call import Tool
-from bridge.gate.context import ToolContext
+from bridge.gate.context import Tool, ToolContext
 from bridge.geometry import Array, angle_between, describe, make_pose, norm, rotation_about
-from bridge.steps.gripping import FULL_SPEED, close_on_whatever_is_there, open_fingers, require_room_for_fingers
-from bridge.steps.moving import plan_contact, plan_line
+from bridge.steps.gripping import within_stroke
+from bridge.steps.moving import carry_out, plan_contact, plan_line
 
 STILL = 1e-4  # metres or radians below which a step is no motion
 SAME_WIDTH = 0.002
@@ -32,7 +34,9 @@ class PolicyAction(_Strict):
 
     delta: Vector = Field((0, 0, 0), description="Metres, in base_link's axes.")
     rotation: Vector = Field((0, 0, 0), description="A rotation vector about the tool point, in base_link's axes.")
-    width: Annotated[float, Field(ge=0, le=0.085)] | None = Field(None, description="The gap to go to, in metres.")
+    width: Annotated[float, Field(ge=0, le=MAX_GRIPPER_WIDTH)] | None = Field(
+        None, description="The gap to go to, in metres."
+    )
     done: bool = Field(False, description="The policy has finished once this step is made.")
 
 
@@ -76,7 +80,7 @@ def policy_tool(name: str, description: str, policy: Policy, *, limits: PolicyLi
         except CannotDo as error:
             error.fields["steps"] = rollout.steps
             raise
-        here = describe(context.tool_pose()[:3, 3])
+        here = describe(context.state.tcp_pose()[:3, 3])
         message = f"The policy ended after {rollout.steps} steps, at {here}. Look to see whether it did its job."
         return PolicyResult(steps=rollout.steps, message=message)
 
@@ -86,7 +90,7 @@ def policy_tool(name: str, description: str, policy: Policy, *, limits: PolicyLi
 class _Rollout:
     def __init__(self, context: ToolContext, policy: Policy, limits: PolicyLimits) -> None:
         self._context, self._policy, self._limits = context, policy, limits
-        self._start = context.tool_pose()
+        self._start = context.state.tcp_pose()
         self._width: float | None = None
         self.steps = 0
 
@@ -95,10 +99,10 @@ class _Rollout:
         deadline = context.now() + limits.seconds
         while True:
             for action in self._ask(context.current_observation(), instruction):
-                self._raise_if_stopped()
+                self._context.raise_if_stopped()
                 if self.steps >= limits.steps or context.now() >= deadline:
                     used = f"{limits.steps} steps" if self.steps >= limits.steps else f"{limits.seconds:g} s"
-                    raise CannotDo("policy_limit", f"The policy was not done within its {used}. Look, then decide.")
+                    raise CannotDo(Code.POLICY_LIMIT, f"The policy was not done within its {used}. Look, then decide.")
                 self._move(action)
                 self._grip(action.width)
                 self.steps += 1
@@ -111,49 +115,46 @@ class _Rollout:
         deadline = time.monotonic() + self._limits.reply_seconds
         answer = in_background(lambda: self._policy(own, instruction), "armbridge-policy")
         while not wait([answer], 0.01).done:
-            self._raise_if_stopped()
+            self._context.raise_if_stopped()
             if time.monotonic() > deadline:
-                raise CannotDo("policy_error", f"The policy gave no answer in {self._limits.reply_seconds:g} s.")
+                raise CannotDo(Code.POLICY_ERROR, f"The policy gave no answer in {self._limits.reply_seconds:g} s.")
         if (error := answer.exception()) is not None:
-            raise CannotDo("policy_error", f"The policy raised {type(error).__name__}: {one_line(error)}")
+            raise CannotDo(Code.POLICY_ERROR, f"The policy raised {type(error).__name__}: {one_line(error)}")
         reply = answer.result()
         actions = reply if isinstance(reply, Sequence) else [reply]
         if not actions or not all(isinstance(action, PolicyAction) for action in actions):
-            raise CannotDo("policy_error", "The policy must return a PolicyAction, or a list of them.")
+            raise CannotDo(Code.POLICY_ERROR, "The policy must return a PolicyAction, or a list of them.")
         return actions
-
-    def _raise_if_stopped(self) -> None:
-        if self._context.call.stop.is_set():
-            raise CannotDo("stopped", f"Stopped on request, after {self.steps} steps of the policy.")
 
     def _move(self, action: PolicyAction) -> None:
         context, limits = self._context, self._limits
         delta, turn = _shortened(action.delta, limits.step), _shortened(action.rotation, limits.step_turn)
         if max(norm(delta), norm(turn)) < STILL:
             return
-        now = context.tool_pose()
+        now = context.state.tcp_pose()
         rotation = rotation_about(turn, norm(turn)) if norm(turn) else np.eye(3)
         target = make_pose(rotation @ now[:3, :3], now[:3, 3] + delta)
         if norm(target[:3, 3] - self._start[:3, 3]) > limits.reach or angle_between(target, self._start) > limits.turn:
             raise CannotDo(
-                "policy_limit",
+                Code.POLICY_LIMIT,
                 f"The policy asked for {describe(target[:3, 3])}, beyond {limits.reach:g} m or {limits.turn:g} rad "
                 "from where it began. Move nearer first.",
             )
         if limits.touch is None:
-            plan_line(context, target, limits.speed).run(context)
+            plan = plan_line(context.scene, target, limits.speed)
         else:
-            plan_contact(context, target, limits.touch, limits.speed).run(context)
+            plan = plan_contact(context.scene, target, limits.touch, limits.speed)
+        carry_out(context.executor, context.scene, plan, look=False)
 
     def _grip(self, width: float | None) -> None:
         context = self._context
         if width is None or (self._width is not None and abs(width - self._width) < SAME_WIDTH):
             return
         self._width = width
-        context.world()
-        require_room_for_fingers(context, width)
-        step = open_fingers if width > context.fingers().width else close_on_whatever_is_there
-        step(context, width, self._limits.grip, FULL_SPEED)
+        scene = context.scene
+        scene.refresh()
+        command = FingerCommand(within_stroke(scene, width), self._limits.grip, scene.gripper.max_speed)
+        context.executor.move_fingers(command)
 
 
 def _shortened(vector: Vector, longest: float) -> Array:

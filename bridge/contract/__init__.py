@@ -1,5 +1,6 @@
 """The tool contract. These models are its only definition: schemas and interfaces are generated from them."""
 
+from bridge.codes import Code
 from bridge.contract import basic, bench, skills, spatial
 from bridge.contract.base import Cites, Effect, Request, Result, Status, Tier, ToolSpec
 from bridge.contract.basic import GripperResult, MoveJointsResult, ObserveResult, SolveIkResult
@@ -19,6 +20,7 @@ __all__ = [
     "BUILT_IN_TOOLS",
     "ActionResult",
     "Cites",
+    "Code",
     "DoseResult",
     "Effect",
     "GraspResult",

@@ -33,7 +33,9 @@ Number = Annotated[float, number(ge=-1e6, le=1e6), NUMERIC]
 Vector = tuple[Number, Number, Number]
 Direction = Annotated[Vector, AfterValidator(_reject_zero)]
 Pixel = tuple[Number, Number]
-Joints = tuple[Number, Number, Number, Number, Number, Number]
+Six = tuple[Number, Number, Number, Number, Number, Number]
+MAX_JOINTS = 16
+Joints = Annotated[tuple[Number, ...], Field(min_length=1, max_length=MAX_JOINTS)]
 Name = Annotated[str, Field(min_length=1, max_length=128)]
 Text = Annotated[str, Field(max_length=20_000)]
 

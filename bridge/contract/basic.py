@@ -19,6 +19,7 @@ from bridge.contract.base import (
 )
 from bridge.contract.observation import ActionResult, Observation
 
+MAX_GRIPPER_WIDTH = 0.3  # metres; each cell's gripper has its own, lower limit
 Speed = Annotated[float, number(ge=0.01, le=1, description="A fraction of the cell's speed limit, 0.01 to 1."), NUMERIC]
 GripForce = Annotated[float, number(ge=20, le=235), NUMERIC]
 ContactForce = Annotated[float, number(ge=1, le=150), NUMERIC]
@@ -55,7 +56,7 @@ class MoveJoints(Request):
     """Move in a straight line in joint space. Refused if any part of the arm, or what it holds, would touch
     something on the way, unless until_contact is set."""
 
-    joints: Joints = Field(description="Radians, from shoulder pan to wrist 3.")
+    joints: Joints = Field(description="Radians, one for each joint, from the base outwards.")
     speed: Speed = 1.0
     until_contact: ContactForce | None = Field(
         None,
@@ -72,8 +73,8 @@ class Gripper(Request):
     """Open or close the fingers. They stop at the width or on what they meet: close to width 0 to hold
     something, and read `contact`."""
 
-    width: Annotated[float, number(ge=0, le=0.085), NUMERIC] = Field(
-        description="The gap between the pads in metres: 0 is closed, 0.085 is open."
+    width: Annotated[float, number(ge=0, le=MAX_GRIPPER_WIDTH), NUMERIC] = Field(
+        description="The gap between the pads in metres: 0 is closed, and 0.085 is a 2F-85's widest."
     )
     force: GripForce = Field(60.0, description="Newtons, 20 to 235.")
     speed: Annotated[float, number(ge=0.02, le=0.15), NUMERIC] = Field(

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field
 
-from bridge.contract.base import Joints, Result, Vector
+from bridge.contract.base import Joints, Result, Six, Vector
 from bridge.contract.media import ColourImage, DepthImage, Matrix3, Matrix4
 from bridge.geometry import Array, describe, invert, transform
 
@@ -33,12 +33,12 @@ class Image(BaseModel):
 class RobotState(BaseModel):
     """The arm and the gripper, in base_link."""
 
-    joints: Joints = Field(description="Joint angles from shoulder pan to wrist 3, in radians.")
+    joints: Joints = Field(description="Joint angles from the base outwards, in radians.")
     position: Vector = Field(description="The tool point, between the fingertip pads.")
     approach: Vector = Field(description="Where the fingers point.")
     jaw: Vector = Field(description="The line that the fingers close along.")
     gripper_width: float = Field(description="The gap between the pads, in metres.")
-    wrench: Joints = Field(
+    wrench: Six = Field(
         description="Force (N) and torque (N m) on the tool, at the flange, in base_link's axes. "
         "The gripper's own weight is taken out; a held thing's is not. A newton or two is the sensor's bias."
     )

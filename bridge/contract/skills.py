@@ -15,13 +15,14 @@ Signal = Literal["yes", "no", "unknown"]
 
 class Grasp(Request):
     """Pick up the object that a mark lies on. Mark any visible part of it: the tool finds its shape, chooses a grip,
-    approaches, closes, lifts, and checks that it is held. It opens the fingers itself, to 0.085 m at most, and goes
-    round obstacles."""
+    approaches, closes, lifts, and checks that it is held. It opens the fingers itself, and goes round
+    obstacles."""
 
     point: Annotated[Name, Cites("mark")] = Field(description="The id of a mark on the object.")
     approach: Direction | None = Field(None, description="Where the fingers point. Default: chosen for you.")
     jaw: Direction | None = Field(None, description="The line they close along. Default: chosen for you.")
     force: GripForce | None = Field(None, description="Newtons, 20 to 235. Default: to suit the weight.")
+    preview: bool = Field(False, description="Choose the grasp and check the way only; nothing moves.")
 
     @model_validator(mode="after")
     def _jaw_is_across_approach(self) -> Self:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 from bridge.client import Cell
 from bridge.errors import ArmbridgeError
 from bridge.gate.budget import Budget
-from bridge.gate.call import Tool
+from bridge.gate.context import Tool
 from bridge.ports import Backend, Judged
 from bridge.record import Record
 

@@ -1,53 +1,33 @@
 """Turning whatever a caller sent into a request, or into a refusal that can be recorded."""
 
-import difflib
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 
+from bridge.codes import Code
 from bridge.contract import Request, ToolSpec
-from bridge.errors import CannotDo
-from bridge.gate.call import Call, Tool
+from bridge.errors import CannotDo, did_you_mean
 
 MAX_ITEMS = 20
 MAX_CHARACTERS = 200
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    choices = list(choices)
-    close = difflib.get_close_matches(word, choices, n=1)
-    return (f"did you mean {close[0]}? " if close else "") + f"The choices are {', '.join(choices)}"
-
-
-def read_request(call: Call, tool: Tool | None, arguments: object, choices: Iterable[str]) -> Request | CannotDo:
-    """The request, which also becomes the call's recorded arguments, or why there is none."""
-    if tool is None:
-        return CannotDo("bad_request", f"No tool is called {call.tool!r}; {did_you_mean(call.tool, choices)}.")
-    try:
-        request = parse_request(tool.spec, arguments)
-    except CannotDo as refusal:
-        if call.tool != "stop":
-            return refusal
-        request = tool.spec.request()
-    call.arguments = request.model_dump(mode="json", exclude_defaults=True)
-    call.request_id = None if call.tool == "stop" else request.request_id  # a stop is never a mere repeat
-    return request
-
-
 def parse_request(spec: ToolSpec, arguments: object) -> Request:
     if not isinstance(arguments, Mapping) or len(arguments) > 100:
-        raise CannotDo("bad_request", f"{spec.name} takes an object of up to 100 named arguments.")
+        raise CannotDo(Code.BAD_REQUEST, f"{spec.name} takes an object of up to 100 named arguments.")
     try:
         return spec.request.model_validate(dict(arguments))
     except ValidationError as error:
         problems = [_explain(spec, problem) for problem in error.errors()[:3]]
-        raise CannotDo("bad_request", f"{spec.name}: {'; '.join(problems)}.") from error
+        raise CannotDo(Code.BAD_REQUEST, f"{spec.name}: {'; '.join(problems)}.") from error
     except Exception as error:  # from an argument's own methods, or a plug-in's validator
-        raise CannotDo("bad_request", f"{spec.name} cannot read its arguments: {recordable(repr(error))}.") from error
+        raise CannotDo(
+            Code.BAD_REQUEST, f"{spec.name} cannot read its arguments: {recordable(repr(error))}."
+        ) from error
 
 
 def _explain(spec: ToolSpec, problem: Mapping[str, Any]) -> str:

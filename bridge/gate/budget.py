@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from bridge.codes import Code
 from bridge.errors import ArmbridgeError, CannotDo
 
 
@@ -34,5 +35,5 @@ class Budget(BaseModel):
         ):
             if limit is not None and used >= limit:
                 raise CannotDo(
-                    "budget_exhausted", f"The budget of {limit:g} {what} is used up. Call finish to end the run."
+                    Code.BUDGET_EXHAUSTED, f"The budget of {limit:g} {what} is used up. Call finish to end the run."
                 )

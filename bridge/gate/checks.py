@@ -3,10 +3,11 @@
 import time
 from collections.abc import Mapping
 
+from bridge.codes import Code
 from bridge.contract import Request, Tier, ToolSpec
+from bridge.core.call import Call
 from bridge.errors import CannotDo
 from bridge.gate.budget import Budget
-from bridge.gate.call import Call
 from bridge.gate.context import ToolContext
 from bridge.gate.control import Control
 from bridge.gate.latch import Latch
@@ -30,7 +31,7 @@ class Checks:
         if spec.name not in self.open_tools:
             choices = ", ".join(self.open_tools)
             message = f"{spec.name} is a {spec.tier} tool and this run is at {self._tier}. Use {choices}."
-            raise CannotDo("forbidden", message)
+            raise CannotDo(Code.FORBIDDEN, message)
         if call.acts and spec.name != "wait":
             self.latch.require_released()
         if call.acts or spec.name == "finish":
@@ -40,8 +41,8 @@ class Checks:
         if spec.name != "finish":
             self._budget.check(self._charged, self._context.now(), self.wall_seconds)
             self._charged += 1
-        call.based_on = self._context.evidence.check(request)
+        call.based_on = self._context.observations.evidence.check(request)
 
 
 def busy(running: Call) -> CannotDo:
-    return CannotDo("busy", f"{running.id} is still running. Wait for its result, or call stop.")
+    return CannotDo(Code.BUSY, f"{running.id} is still running. Wait for its result, or call stop.")

@@ -3,6 +3,7 @@
 import threading
 import time
 
+from bridge.codes import Code
 from bridge.errors import CannotDo
 
 HEARTBEAT_TIMEOUT = 3.0  # seconds of silence after which a client that sends heartbeats counts as lost
@@ -32,7 +33,7 @@ class Control:
                 expiry = self._beating.get(self._holder, self._expiry)
                 if at_work == self._holder or now < expiry:
                     raise CannotDo(
-                        "forbidden",
+                        Code.FORBIDDEN,
                         f"Client {self._holder!r} controls the arm. Others may observe and stop. Control is "
                         f"free once it disconnects, or stays silent for {max(expiry - now, 1):.0f} s more.",
                     )

@@ -8,18 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
+from bridge import parameters
 from bridge.config import CellConfig
 from bridge.contract import Observation, Result, RobotState, Tier, ToolSpec
+from bridge.core.call import Approver, Call
+from bridge.core.display import SceneView, view_of
 from bridge.errors import ArmbridgeError, RecordError
 from bridge.gate.budget import Budget
-from bridge.gate.call import Approver, Call, Tool
 from bridge.gate.checks import Checks
-from bridge.gate.context import ToolContext
+from bridge.gate.context import Tool, ToolContext
 from bridge.gate.control import Control
-from bridge.gate.desk import Desk
-from bridge.gate.dispatch import known_tools, verdict_of
+from bridge.gate.dispatcher import Dispatcher
+from bridge.gate.queue import CallQueue
 from bridge.gate.recorder import Recorder
-from bridge.gate.turn import Turn
+from bridge.gate.running import known_tools, verdict_of
 from bridge.motion.planner import MotionPlanner
 from bridge.ports import Backend
 from bridge.record.journal import Entry
@@ -54,7 +56,7 @@ class Gate:
         budget = Budget.read(budget)
         self._context = ToolContext(backend, approver and partial(self._ask, approver), planner)
         self._control = Control(lease)
-        self._turn = Turn()
+        self._queue = CallQueue()
         self._closer: int | None = None  # the thread that asked to close from inside its own call
         self._close_lock = threading.RLock()
         self._released = threading.Event()
@@ -67,10 +69,11 @@ class Gate:
             budget=budget.model_dump(),
             supervised=approver is not None,
             planner=None if planner is None else getattr(planner, "__qualname__", type(planner).__name__),
+            parameters=parameters.for_the_record(),
             metadata=dict(metadata or {}),
         )
         on_finish = partial(self._end, "finished")
-        self._desk = Desk(self._tools, self._context, self._checks, self._turn, self._recorder, on_finish)
+        self._dispatcher = Dispatcher(self._tools, self._context, self._checks, self._queue, self._recorder, on_finish)
         threading.Thread(target=self._drop_lost_clients, name="armbridge-clients", daemon=True).start()
 
     @property
@@ -82,7 +85,7 @@ class Gate:
     @property
     def activity(self) -> Call | None:
         """The call that has the cell now."""
-        return self._turn.running
+        return self._queue.running
 
     @property
     def record(self) -> Path:
@@ -98,9 +101,9 @@ class Gate:
     ) -> Result:
         """Run one tool and return its result, whatever the status. Setting `cancel` stops this call alone."""
         try:
-            return self._desk.handle(name, arguments, client, cancel)
+            return self._dispatcher.handle(name, arguments, client, cancel)
         finally:
-            if self._closer == threading.get_ident() and self._turn.enclosing() is None:
+            if self._closer == threading.get_ident() and self._queue.enclosing() is None:
                 self.close()
 
     @property
@@ -111,7 +114,7 @@ class Gate:
     def latch(self, client: str) -> Result:
         """Call `stop` for the operator, and refuse all motion until `unlatch`. For the host: it is not a tool."""
         number = self._checks.latch.engage()  # first: a call has then either met the latch, or is there to be stopped
-        self._turn.interrupt()
+        self._queue.interrupt()
         with contextlib.suppress(RecordError):
             self.annotate("latch", {"stop": number, "engaged": True, "client": client})
         return self.call("stop", {}, client=client)
@@ -125,11 +128,15 @@ class Gate:
 
     def peek(self, cameras: Iterable[str] | None = None) -> Observation:
         """Live images and robot state for a display. It is not evidence: it has no id and is not recorded."""
-        return self._context.sense(cameras)
+        return self._context.observations.sense(cameras)
 
     def robot_state(self) -> RobotState:
         """The live state alone, quickly."""
         return self._context.robot_state()
+
+    def scene_view(self) -> SceneView:
+        """The planning scene for a display: the cloud as it was last fused, and the robot as it is now."""
+        return view_of(self._context.scene)
 
     def annotate(self, topic: str, data: Mapping[str, Any]) -> None:
         """Record something that the host knows, such as a planner's usage or a verifier's verdict."""
@@ -139,7 +146,7 @@ class Gate:
         """Take the cameras, table, tool and calibration hash from `config`. For the host: it is not a tool."""
         if config.cameras.keys() != self.config.cameras.keys():
             raise ArmbridgeError(f"a calibration of this cell needs the cameras {', '.join(self.config.cameras)}")
-        with self._turn.door:
+        with self._queue.lock:
             if self.activity is not None:
                 raise ArmbridgeError(f"the calibration cannot change while {self.activity.id} is running")
             self.annotate("calibration", config.model_dump(mode="json", include=CALIBRATED))
@@ -156,14 +163,14 @@ class Gate:
 
     def release(self, client: str) -> None:
         """A client has left: stop its call, if one is running, and free control."""
-        self._turn.interrupt(client)
+        self._queue.interrupt(client)
         self._control.release(client)
 
     def close(self, reason: str = "closed") -> None:
         """Stop the arm, close the record unless `finish` has, and let go of the backend."""
-        reason = self._desk.closed = self._desk.closed or reason
-        self._turn.interrupt()
-        if self._turn.enclosing() is not None:
+        reason = self._dispatcher.closed = self._dispatcher.closed or reason
+        self._queue.interrupt()
+        if self._queue.enclosing() is not None:
             self._closer = threading.get_ident()
             return
         with self._close_lock:
@@ -171,8 +178,8 @@ class Gate:
                 return
             self._released.set()
             try:
-                with self._turn.door:
-                    self._turn.await_rest()
+                with self._queue.lock:
+                    self._queue.await_rest()
                     self._end(reason)
             finally:
                 self.stop_reason = self.stop_reason or reason
@@ -180,9 +187,7 @@ class Gate:
                 self._recorder.discard_scratch()
 
     def _ask(self, approver: Approver, call: Call) -> bool:
-        polls = call.stop.polls
         approved = bool(approver(call))
-        call.stop.rewind(polls)
         if not call.stop.raised:
             self.annotate("approval", {"id": call.id, "approved": approved})
         return approved
@@ -196,7 +201,7 @@ class Gate:
             "wall_seconds": self._checks.wall_seconds,
         }
         self._recorder.end(reason=reason, resources=resources, verdict=verdict_of(self._backend))
-        self.stop_reason = self._desk.closed = reason
+        self.stop_reason = self._dispatcher.closed = reason
         if self._recorder.kept and not self._quiet:
             with contextlib.suppress(OSError, ValueError):  # the terminal may have gone
                 print(f"Closed {self.record} with head {self.head}", file=sys.stderr, flush=True)

@@ -2,6 +2,7 @@
 
 import itertools
 
+from bridge.codes import Code
 from bridge.errors import CannotDo
 
 
@@ -28,7 +29,7 @@ class Latch:
     def require_released(self) -> None:
         if self._holding:
             raise CannotDo(
-                "forbidden",
+                Code.FORBIDDEN,
                 "The operator has stopped the arm, and nothing moves until the operator releases it. "
                 "You can observe, wait or finish.",
             )

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticSerializationError
 
+from bridge.codes import Code
 from bridge.contract import Observation, Result
 from bridge.contract.media import ImageStore
+from bridge.core.call import Call
 from bridge.errors import CannotDo, RecordError
-from bridge.gate.call import Call
 from bridge.geometry import Array
 from bridge.record.journal import FORMAT_VERSION, Entry, Journal, plain
 from bridge.threads import side_by_side
@@ -24,6 +25,10 @@ from bridge.threads import side_by_side
 LIBRARIES = ("armbridge", "mujoco", "numba", "numpy", "scipy")
 ID_PREFIXES = {"observe": "obs", "mark_point": "mark"}
 _installed_version = cache(version)
+
+
+class Blobs(ImageStore, Protocol):
+    def put(self, data: bytes, suffix: str) -> str: ...
 
 
 class Recorder:
@@ -75,7 +80,7 @@ class Recorder:
             first, model, stored = self._first_results[call.request_id]
             if (first.tool, first.arguments) != (call.tool, call.arguments):
                 raise CannotDo(
-                    "bad_request",
+                    Code.BAD_REQUEST,
                     f"request_id {call.request_id!r} was used for {first.id}, a different request. Choose a new one.",
                 )
             if not self.journal.closed:
@@ -116,17 +121,17 @@ class Recorder:
     def _write_result(self, call: Call, result: Result, time: float) -> None:
         fields = outcome_fields(call, result, time, self.journal.blobs)
         self.journal.append("result", **fields)
-        # A call turned away at the door may be sent again. Images stay on disk, so memory stays flat.
+        # A call that was turned away may be sent again. Images stay on disk, so memory stays flat.
         if call.phase != "check" and call.request_id is not None:
             brief = Call(call.number, call.id, call.tool, call.client, call.arguments)
             self._first_results.setdefault(call.request_id, (brief, type(result), fields["result"]))
 
 
-def outcome_fields(call: Call, result: Result, time: float, images: ImageStore) -> Entry:
+def outcome_fields(call: Call, result: Result, time: float, blobs: Blobs) -> Entry:
     """What a result entry holds."""
     returned = result if isinstance(result, Observation) else getattr(result, "observation", None)
     looks = [look for look in call.looks if not returned or look.id != returned.id]
-    images = _StoredAhead(images, [each for each in (returned, *looks) if isinstance(each, Observation)])
+    images = _StoredAhead(blobs, [each for each in (returned, *looks) if isinstance(each, Observation)])
     fields = {
         "id": call.id,
         "tool": call.tool,
@@ -136,10 +141,15 @@ def outcome_fields(call: Call, result: Result, time: float, images: ImageStore) 
         "phase": call.phase,
         "time": time,
     }
+    if (series := call.series.encode()) is not None:
+        try:
+            fields["series"] = {"blob": blobs.put(series, "npy")}
+        except OSError as error:
+            raise RecordError(f"cannot store a time series: {error}") from error
     if call.interrupted:
         fields["interrupted"] = True
     elif call.stop.noticed_at is not None:
-        fields["stop_poll"] = call.stop.noticed_at
+        fields["stopped_at"] = call.stop.noticed_at._asdict()
     return plain(fields)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from bridge.geometry import UP, Array, invert, make_pose, rotation_about, transform
 from bridge.motion.shapes import HELD, TOOL_FRAME, Shape
+from bridge.parameters import HOLDING
 from bridge.perception.cloud import Cloud
 
 
@@ -25,18 +26,22 @@ def outline_middle(points: Array) -> Array:
     return origin + np.array([moments["m10"], moments["m01"]]) / max(moments["m00"], 1e-6) / 1000
 
 
-@dataclass
+@dataclass(frozen=True)
 class AttachedObject:
-    """Its geometry is in the tool frame."""
+    """Its geometry is in the tool frame. Metres, newtons and kilograms."""
 
     cloud: Cloud
     shape: Shape  # its box
     base: Array  # the pose of the middle of its base, with z as up was when it was picked
     width: float
     force: float
+    taken_at: Array  # where the TCP was, in base_link, when its shape was last measured
     mass: float | None = None  # None until it has been weighed
     confirmed: bool = False  # the cameras have seen that this very shape moves with the hand
     settling: bool = False  # the fingers closed a little as they lifted, so it may go on turning between them
+    squeezed: float = 0.0  # how much wider it may spring when it is let go
+    loose: bool = False  # the pads do not press on it, but are so close that it may be held all the same
+    pinched: bool = False  # it was taken for a knob or a handle
 
     @staticmethod
     def taken(cloud: Cloud, floor: float, tool: Array, width: float, force: float) -> "AttachedObject":
@@ -44,9 +49,21 @@ class AttachedObject:
         box, half_size = upright_box(np.vstack([cloud.points, (*cloud.points[0, :2], floor)]))
         base = make_pose(box[:3, :3], (*outline_middle(cloud.points), box[2, 3] - half_size[2]))
         to_tool = invert(tool)
-        return AttachedObject(
-            cloud.moved(to_tool), Shape(HELD, TOOL_FRAME, to_tool @ box, half_size), to_tool @ base, width, force
-        )
+        shape = Shape(HELD, TOOL_FRAME, to_tool @ box, half_size)
+        return AttachedObject(cloud.moved(to_tool), shape, to_tool @ base, width, force, tool[:3, 3])
+
+    def refitted(self, cloud: Cloud, floor: float, tool: Array) -> "AttachedObject":
+        """The same object and grip, with the shape that `taken` finds for these arguments."""
+        new = AttachedObject.taken(cloud, floor, tool, self.width, self.force)
+        return replace(self, cloud=new.cloud, shape=new.shape, base=new.base)
+
+    @property
+    def free_width(self) -> float:
+        return self.width + self.squeezed
+
+    def release_width(self, max_width: float) -> float:
+        """From this width on, fingers that open to `max_width` have let go."""
+        return min(self.free_width + HOLDING.released, max_width - HOLDING.tolerance)
 
     @property
     def unseen_height(self) -> float:

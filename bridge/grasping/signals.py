@@ -13,6 +13,11 @@ from bridge.perception.view import View, sight
 
 ENOUGH_POINTS = 8
 LIGHTEST_FELT = 0.02  # kilograms; below this, cable forces and drift on a real wrist outweigh the load
+SEEN = {
+    "yes": "the cameras see that it was lifted",
+    "no": "the cameras do not see it at the fingers",
+    "unknown": "it is hidden from the cameras",
+}
 
 
 @dataclass(frozen=True)
@@ -64,3 +69,8 @@ def holding(signals: HoldSignals) -> Signal:
         return "no"
     others = (signals.weight, signals.depth)
     return "yes" if "yes" in others and "no" not in others else "unknown"
+
+
+def describe_signals(signals: HoldSignals) -> str:
+    weight = f"the wrist feels {signals.mass * 1000:.0f} g" if signals.weight == "yes" else "it is too light to weigh"
+    return f"the fingers stopped {signals.width * 1000:.0f} mm apart, {weight}, and {SEEN[signals.depth]}"

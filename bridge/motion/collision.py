@@ -138,9 +138,17 @@ class CollisionChecker:
     def with_hand(self, robot: RobotVolume) -> Self:
         """The same obstacles and the small margin, for the robot with its fingers at another width."""
         margins = np.where(self._switched_on, CLOSE_MARGIN, OFF)
-        other = self._with(shapes=robot.packed, tool=robot.tool, margins=margins, floors=np.array([margins, margins]))
+        return self.reshaped(robot)._with(margins=margins, floors=np.array([margins, margins]))
+
+    def reshaped(self, robot: RobotVolume) -> Self:
+        """The same obstacles and margins, for the robot with its fingers at another width."""
+        other = self._with(shapes=robot.packed, tool=robot.tool)
         other.robot = robot
         return other
+
+    def tolerating(self, slack: float) -> Self:
+        """With every margin this many metres smaller."""
+        return self._with(margins=self._setup.margins - slack)
 
     def is_clear(self, rows: Array) -> bool:
         """Checks the rows alone, not the way between them."""

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from bridge.codes import Code
 from bridge.contract.base import Vector
 from bridge.errors import CannotDo
 from bridge.geometry import Array, describe, norm
@@ -34,6 +35,10 @@ class Collision:
     row: int  # among the joint positions that were checked
 
     @property
+    def code(self) -> Code:
+        return Code.OUT_OF_BOUNDS if self.kind in (CollisionKind.WORKSPACE, CollisionKind.KEEP_OUT) else Code.COLLISION
+
+    @property
     def cause(self) -> str:
         """A clause such as "the finger would hit the fixture 'post' at (0.400, 0.100, 0.050)"."""
         deed = {
@@ -55,8 +60,7 @@ class CollisionError(CannotDo):
             CollisionKind.KEEP_OUT: tool,
             CollisionKind.SELF: f"{tool} Try another pose.",
         }.get(collision.kind, f"{tool} Aim higher or further from it, or use move_to with until_contact to touch it.")
-        forbidden = collision.kind in (CollisionKind.WORKSPACE, CollisionKind.KEEP_OUT)
-        super().__init__("out_of_bounds" if forbidden else "collision", f"{where} {collision.cause}{ending}")
+        super().__init__(collision.code, f"{where} {collision.cause}{ending}")
         self.collision = collision
 
 

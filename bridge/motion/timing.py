@@ -36,8 +36,9 @@ def time_path(
     tool_speed: float = math.inf,
     start: SpeedZone = NOWHERE,
     end: SpeedZone = NOWHERE,
+    caps: Array | None = None,
 ) -> Trajectory:
-    """`speed` is a fraction of the cell's limit. `tool_speed` caps the tool point, in m/s."""
+    """`speed` is a fraction of the cell's limit. `tool_speed` caps the TCP in m/s, and `caps` do so row by row."""
     lengths = arc_lengths(path)
     if lengths[-1] < 1e-9:
         return Trajectory(path[[0, -1]])
@@ -54,6 +55,8 @@ def time_path(
     tool_limit = np.full(len(rows), min(limits.tool_speed * speed, tool_speed))
     for stretch, distance in ((start, travelled), (end, travelled[-1] - travelled)):
         tool_limit = np.where(distance < stretch.length, np.minimum(tool_limit, stretch.speed), tool_limit)
+    if caps is not None:
+        tool_limit = np.minimum(tool_limit, caps[np.searchsorted(lengths, along).clip(max=len(path) - 1)])
     acceleration = limits.joint_acceleration * speed
     with np.errstate(divide="ignore"):
         ceiling = np.minimum.reduce(

@@ -33,10 +33,12 @@ class Comparison:
         self._recorded = recorded
         self._images: dict[str, bytes] = {}
 
-    def put_image(self, pixels: Array) -> str:
-        data = encode_png(pixels)
-        self._images[name := blob_name(data, "png")] = data
+    def put(self, data: bytes, suffix: str) -> str:
+        self._images[name := blob_name(data, suffix)] = data
         return name
+
+    def put_image(self, pixels: Array) -> str:
+        return self.put(encode_png(pixels), "png")
 
     def get_image(self, name: str) -> Array:
         return decode_png(self._images[name])
@@ -46,7 +48,9 @@ class Comparison:
         if recorded == replayed:
             return
         if (old := blob_in(recorded)) and (new := blob_in(replayed)):
-            if detail := self._compare_pixels(old, new):
+            if not new.endswith(".png"):
+                yield field, "the samples differ"
+            elif detail := self._compare_pixels(old, new):
                 yield field, detail
         elif isinstance(recorded, dict) and isinstance(replayed, dict):
             keys = recorded.keys() | replayed.keys()

@@ -5,7 +5,7 @@ from typing import Any
 
 from bridge import plugins
 from bridge.errors import ArmbridgeError
-from bridge.gate.call import Tool
+from bridge.gate.context import Tool
 from bridge.ports import Backend
 from bridge.record import Record
 

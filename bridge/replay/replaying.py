@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from bridge.config import CellConfig
 from bridge.contract import Result
+from bridge.core.call import Call
+from bridge.core.stopping import Progress, StopSignal
 from bridge.errors import ArmbridgeError, CannotDo
 from bridge.gate.arguments import parse_request
-from bridge.gate.call import Call, Tool
-from bridge.gate.context import ToolContext
-from bridge.gate.dispatch import answer, dispatch, known_tools, verdict_of
+from bridge.gate.context import Tool, ToolContext
 from bridge.gate.recorder import outcome_fields
-from bridge.gate.stopping import StopSignal
+from bridge.gate.running import ASIDE, answer, known_tools, run_tool, verdict_of
 from bridge.ports import Backend
 from bridge.record import Record, open_record, verify
 from bridge.record.journal import Entry, plain
@@ -63,13 +63,17 @@ def replay(
 
 
 class _RecordedStop(StopSignal):
-    def __init__(self, poll: int | None) -> None:
+    """Raised once the call has got as far as it had when it noticed the stop, however often it asks."""
+
+    def __init__(self, stopped_at: Entry | None) -> None:
         super().__init__()
-        self._poll = poll
+        self._stopped_at = None if stopped_at is None else Progress(**stopped_at)
 
     @property
     def raised(self) -> bool:
-        return self._poll is not None and self.polls >= self._poll
+        return self._stopped_at is not None and (
+            (now := self.progress()) == self._stopped_at or now[:2] > self._stopped_at[:2]
+        )
 
 
 class _Replayer:
@@ -82,7 +86,7 @@ class _Replayer:
         approved = {approval.get("id") for approval in approvals if approval.get("approved")}
         approver = (lambda call: call.id in approved) if record.start.get("supervised") else None
         self._context = ToolContext(backend, approver)
-        self._same = self._turned_away = 0
+        self._same = self._turned_away = self._aside = 0
         self._judged = judged
 
     def run(self) -> Replay:
@@ -95,6 +99,8 @@ class _Replayer:
         message = f"{self._same} calls replay exactly"
         if self._turned_away:
             message += f"; {self._turned_away} more never reached the cell"
+        if self._aside:
+            message += f"; {self._aside} observations that were taken during a motion are not compared"
         if self._record.end is None:
             message += "; then the run was cut short"
         elif not self._judged:
@@ -125,12 +131,17 @@ class _Replayer:
         self._on_call(intent)
         if outcome["phase"] == "check":  # by the other clients, the wall clock, or arguments that JSON cannot hold
             self._turned_away += 1
+        elif outcome["phase"] == ASIDE:  # at a moment of another call that cannot be found again
+            self._context.observations.evidence.add_aside(intent["id"])
+            self._aside += 1
         else:
-            number, stop = int(intent["id"].rpartition("-")[2]), _RecordedStop(outcome.get("stop_poll"))
+            number, stop = int(intent["id"].rpartition("-")[2]), _RecordedStop(outcome.get("stopped_at"))
             call = Call(number, intent["id"], intent["tool"], intent["client"], intent["arguments"], stop)
             result = self._dispatch(call)
             fields = outcome_fields(call, result, self._context.now(), images)
-        self._context.evidence.add_result(intent["id"])
+            if "parameters" not in self._record.start:  # it was written before records held a time series
+                fields.pop("series", None)
+        self._context.observations.evidence.add_result(intent["id"])
         return fields
 
     def _dispatch(self, call: Call) -> Result:
@@ -140,10 +151,10 @@ class _Replayer:
         call.acts = tool.spec.effect == "acts"
         try:
             request = parse_request(tool.spec, call.arguments)
-            call.based_on = self._context.evidence.check(request)
+            call.based_on = self._context.observations.evidence.check(request)
         except CannotDo as refusal:
             return answer(tool, id=call.id, status="refused", code=refusal.code, message=str(refusal))
-        return dispatch(self._context, call, tool, request)
+        return run_tool(self._context, call, tool, request)
 
     def _likely_cause(self) -> str:
         start = self._record.start

@@ -1,96 +1,115 @@
-"""Noticing that a held thing was dropped or has slipped, in the call in which it happened."""
+"""Noticing that the attached object was dropped or has slipped, in the call in which it happened."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from bridge.codes import Code
+from bridge.core import holding
+from bridge.core.executor import Executor
+from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.gate.context import ToolContext
 from bridge.geometry import describe, invert, norm, transform
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.carried import as_now_seen
-from bridge.grasping.signals import Sighting
+from bridge.grasping.signals import ENOUGH_POINTS, Sighting
+from bridge.parameters import FEELING, HOLDING
 from bridge.perception.cloud import Cloud
 from bridge.perception.registration import icp
-from bridge.perception.view import sight
+from bridge.perception.view import View, sight
 
-SLIP = 0.003  # metres by which the fingers may close on a held thing before it counts as slipped
-SHIFTED = 0.1  # the share of its points seen through, from which a thing has moved in the fingers
+OWN_POINTS = 0.006  # metres round its box in which points are those of an object that hangs in the open
 
 
-def require_still_held(context: ToolContext, hanging_free: bool = False) -> None:
-    """Report a drop or a slip in the call in which it happened."""
-    held = context.held
-    if held is None:
+def require_still_held(executor: Executor, scene: PlanningScene, hanging_free: bool = False) -> None:
+    """Ask the fingers. An object that is `hanging_free` is weighed, unless it has been."""
+    if (before := scene.attached) is None:
         return
-    fingers = context.await_fingers()
-    here = describe(context.tool_pose()[:3, 3])
-    if not fingers.contact or fingers.width < 0.25 * held.width:
-        context.hold(None)
+    fingers = executor.await_fingers()
+    mishap, here = holding.without_command(scene, fingers), describe(scene.state.tcp_pose()[:3, 3])
+    closed = f"the fingers closed from {before.width * 1000:.0f} to {fingers.width * 1000:.0f} mm"
+    if mishap is holding.Mishap.DROPPED:
         raise CannotDo(
-            "dropped",
-            f"The object was dropped: the fingers closed from {held.width * 1000:.0f} to "
-            f"{fingers.width * 1000:.0f} mm. It fell somewhere on the way to {here}, gripped at {held.force:.0f} N. "
-            "Find it, mark it and grasp again; if it drops twice, pass a higher force.",
+            Code.DROPPED,
+            f"The object was dropped: {closed}. It fell somewhere on the way to {here}, gripped at "
+            f"{before.force:.0f} N. Find it, mark it and grasp again; if it drops twice, pass a higher force.",
         )
-    if held.width - fingers.width > SLIP:
-        before, held.width = held.width, fingers.width
+    if mishap is holding.Mishap.SLIPPED:
         raise CannotDo(
-            "slipped",
-            f"The object slipped: the fingers closed from {before * 1000:.0f} to {fingers.width * 1000:.0f} mm. "
-            f"It is still held, at {here}, but may have turned. Set it down and grasp again.",
+            Code.SLIPPED,
+            f"The object slipped: {closed}. It is still held, at {here}, but may have turned. "
+            "Set it down and grasp again.",
         )
-    if held.mass is None and hanging_free:
-        mass = context.tare.mass(context.force(0.02).mean(0))
-        if mass > 0.1:
-            held.mass = mass
-            context.hold(held)
+    if scene.attached is not None and before.mass is None and hanging_free:
+        mass = executor.tare.mass(executor.feel(FEELING.zeroing).mean(0))
+        if mass > FEELING.lightest_mass:
+            scene.revise(mass=mass)
 
 
-def measure_again(context: ToolContext, held: AttachedObject) -> AttachedObject:
-    """Look at a thing that hangs in the open: how it has settled between the pads, and what was hidden of it."""
-    earlier = context.fuse().recent_views()
-    context.look()
-    tool, width = context.tool_pose(), context.fingers().width
-    world = context.fuse(context.volume([width], context.joints(), empty=True))
-    settled = held.moved(icp(held.cloud.points, transform(invert(tool), world.latest.points)))
-    cloud = as_now_seen(settled.cloud.moved(tool), world.latest, context.views(), earlier)
-    return _refit(context, replace(settled, width=width), cloud, has_slid=False)
+def require_holding(executor: Executor, scene: PlanningScene, advice: str) -> AttachedObject:
+    require_still_held(executor, scene)
+    if scene.attached is None:
+        raise CannotDo(Code.NOT_HOLDING, f"Nothing is held. {advice}")
+    return scene.attached
 
 
-def _refit(context: ToolContext, held: AttachedObject, cloud: Cloud, has_slid: bool) -> AttachedObject:
-    """Hold these points in place of the thing's old ones."""
-    tool, world = context.tool_pose(), context.fuse()
-    # Its box is fitted with the thing turned upright, however the hand holds it now.
-    upright = invert(tool @ held.base)
+def require_empty_hand(scene: PlanningScene, advice: str) -> None:
+    """For a tool that opens the fingers itself. It may let go of a control, and of what was never gripped."""
+    if (attached := scene.attached) is None:
+        return
+    gripping = scene.state.is_gripping(scene.state.fingers())
+    if not attached.pinched and (gripping or (attached.loose and attached.confirmed)):
+        raise CannotDo(Code.ALREADY_HOLDING, f"The fingers already hold something. {advice}")
+
+
+def measure_again(scene: PlanningScene, attached: AttachedObject) -> AttachedObject:
+    """Look at an object that hangs in the open: how it has settled between the pads, and what was hidden of it."""
+    earlier = scene.world.recent_views()
+    scene.look()
+    tcp, world = scene.state.tcp_pose(), scene.fuse(empty_hand=True)
+    settled = attached.moved(icp(attached.cloud.points, transform(invert(tcp), world.latest.points)))
+    cloud = as_now_seen(settled.cloud.moved(tcp), world.latest, scene.views, earlier)
+    return _refit(scene, replace(settled, width=scene.state.fingers().width), cloud, has_slid=False)
+
+
+def require_not_shifted(scene: PlanningScene) -> None:
+    """Ask the cameras. Only they notice a slide or a turn at the same width, or that a loose object stayed behind."""
+    attached, tcp = scene.attached, scene.state.tcp_pose()
+    if attached is None or (not attached.confirmed and norm(tcp[:3, 3] - attached.taken_at) < HOLDING.telling_travel):
+        return
+    earlier = scene.world.recent_views()
+    scene.look()
+    expected = attached.cloud.moved(tcp)
+    sighting = Sighting.of_cloud(scene.views, expected)
+    if not sighting.decided or sighting.absent_share < HOLDING.shifted:
+        return
+    if attached.loose and sighting.absent_share > HOLDING.left_behind:
+        scene.detach(stays=False)
+        if attached.confirmed:
+            raise CannotDo(Code.DROPPED, "The fingers had been eased, and the object is no longer between them.")
+    elif not attached.confirmed:  # its shape was a guess, part of which stayed behind
+        _refit(scene, attached, _as_seen(scene, expected, earlier), has_slid=False)
+    else:
+        # It has moved, so the points that are now hidden can no longer be trusted.
+        if (still_there := sight(scene.views, expected.points)[0]).sum() >= ENOUGH_POINTS:
+            expected = expected[still_there]
+        refitted = _refit(scene, attached, _as_seen(scene, expected, earlier), has_slid=True)
+        shift = norm(refitted.shape.pose[:3, 3] - attached.shape.pose[:3, 3])
+        raise CannotDo(
+            Code.SLIPPED,
+            f"The object slid or turned in the fingers, by about {shift * 1000:.0f} mm. It is still held, at "
+            f"{describe(tcp[:3, 3])}, and can be placed, but check how it hangs.",
+        )
+
+
+def _as_seen(scene: PlanningScene, expected: Cloud, earlier: Sequence[View]) -> Cloud:
+    return as_now_seen(expected, scene.fuse(empty_hand=True).latest, scene.views, earlier)
+
+
+def _refit(scene: PlanningScene, attached: AttachedObject, cloud: Cloud, has_slid: bool) -> AttachedObject:
+    """Attach these points in base_link in place of the object's old ones."""
+    # Its box is fitted with the object turned upright, however the hand holds it now.
+    tcp = scene.state.tcp_pose()
+    upright = invert(tcp @ attached.base)
     cloud = cloud.moved(upright)
     floor = cloud.points[:, 2].min() if has_slid else 0.0
-    refitted = replace(
-        AttachedObject.taken(cloud, floor, upright @ tool, held.width, held.force), mass=held.mass, confirmed=True
-    )
-    context.hold(refitted)
-    world.forget(refitted.contains(tool, world.cloud.points, 0.006))
-    return refitted
-
-
-def require_not_shifted(context: ToolContext) -> None:
-    """A thing can slide or turn between the pads at the same width. Only the cameras notice that."""
-    held = context.held
-    if held is None or not held.confirmed:
-        return
-    earlier = context.fuse().recent_views()
-    context.look()
-    tool, views = context.tool_pose(), context.views()
-    expected = held.cloud.moved(tool)
-    sighting = Sighting.of_cloud(views, expected)
-    if not sighting.decided or sighting.absent_share < SHIFTED:
-        return
-    world = context.fuse(context.volume([held.width], context.joints(), empty=True))
-    # It has moved, so the points that are now hidden can no longer be trusted.
-    if (still_there := sight(views, expected.points)[0]).sum() >= 8:
-        expected = expected[still_there]
-    refitted = _refit(context, held, as_now_seen(expected, world.latest, views, earlier), has_slid=True)
-    shift = norm(refitted.shape.pose[:3, 3] - held.shape.pose[:3, 3])
-    raise CannotDo(
-        "slipped",
-        f"The object slid or turned in the fingers, by about {shift * 1000:.0f} mm. It is still held, at "
-        f"{describe(tool[:3, 3])}, and can be placed, but check how it hangs.",
-    )
+    return scene.attach(attached.refitted(cloud, floor, upright @ tcp), OWN_POINTS)

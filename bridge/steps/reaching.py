@@ -5,28 +5,29 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from bridge.codes import Code
 from bridge.contract.base import Vector
+from bridge.core.evidence import Mark
+from bridge.core.executor import Executor
+from bridge.core.motions import HAND
+from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.gate.context import ToolContext
-from bridge.gate.evidence import Mark
 from bridge.geometry import UP, Array, describe, frame_from_axes, make_pose, norm, rotation_about, shifted, unit
 from bridge.grasping.candidates import TILTS, WIDEST, GraspCandidate, directions, propose
-from bridge.motion.blending import blend
+from bridge.grasping.resting import load_on
 from bridge.motion.goals import HALF_TURN, turned_towards
-from bridge.motion.kinematics import branch_of
 from bridge.motion.planner import travel_cost
-from bridge.motion.shapes import FINGER, MAX_WIDTH
 from bridge.motion.straight import straight_path
 from bridge.motion.timing import SpeedZone
 from bridge.perception.segmentation import Part, hypotheses
-from bridge.steps.gripping import FULL_SPEED
-from bridge.steps.moving import Move, free_path, timed, travel
+from bridge.steps.approaching import Approach
+from bridge.steps.moving import free_path, travel
 
 GOOD_COST = 1.3  # a grip from above that is this good ends the search
 STANDOFF = 0.04  # metres between the fingertips and the object where the straight approach begins
 APPROACH = SpeedZone(length=0.05, speed=0.3)
 MAX_APPROACHES, MAX_SEARCHES = 200, 4
-WRIST_FLIP = 0.6  # what turning the wrist over adds to a grip's cost
+PENALTY_COST = 0.15  # what each radian of penalty, as for turning the wrist over, adds to a grasp's cost
 ARM_ROOM = 0.005
 COARSE = 0.0042  # metres: points less exact than this leave a tight or small grip in doubt
 LOOKING_DISTANCE = 0.1
@@ -49,8 +50,7 @@ class Reach:
 
     part: Part
     grip: GraspCandidate
-    to_standoff: Array
-    approach: Array
+    approach: Approach
 
     @property
     def doubtful(self) -> bool:
@@ -63,81 +63,70 @@ class Reach:
         )
 
 
-def choose_grip(context: ToolContext, target: Target) -> Reach:
+def choose_grasp(executor: Executor, scene: PlanningScene, target: Target) -> Reach:
     """Raises with the cause if there is none. It moves the arm only to look closer, and only if that may help."""
     try:
-        reach = _search(context, target)
-    except NoGrip as problem:
-        if not problem.worth_a_look or not _look_closer(context, _viewpoints(context, target.mark)):
+        reach = plan_grasp(executor, scene, target)
+    except NoGrasp as problem:
+        if not problem.worth_a_look or not _look_closer(executor, scene, _viewpoints(scene, target.mark)):
             raise
-        return _search(context, target)
+        return plan_grasp(executor, scene, target)
     if reach.doubtful:
-        pose = context.kinematics.pose(reach.approach[-1])
+        pose = scene.kinematics.pose(reach.approach.straight[-1])
         back = [shifted(pose, -length * pose[:3, 2]) for length in (LOOKING_DISTANCE, reach.grip.overlap + STANDOFF)]
-        if _look_closer(context, iter(back)):
-            return _search(context, target)
+        if _look_closer(executor, scene, iter(back)):
+            return plan_grasp(executor, scene, target)
     return reach
 
 
-def go_to_grip(context: ToolContext, reach: Reach, force: float) -> None:
-    """Travel and approach in one motion, while the fingers go to their opening."""
-    context.call.phase = "approach"
-    opening, width = reach.grip.opening, context.fingers().width
-    checker = context.checker([opening], start=reach.approach[0]).travelling(reach.approach[0], reach.approach[-1])
-    trajectory = timed(context, blend([reach.to_standoff, reach.approach], checker, most=0.12), end=APPROACH)
-    context.show(trajectory)
-    context.start_fingers(opening, force, FULL_SPEED)
-    lead = trajectory.duration - timed(context, reach.approach, end=APPROACH).duration
-    if abs(opening - width) / FULL_SPEED > lead:
-        context.sleep(min(abs(opening - width) / FULL_SPEED - lead, 0.6) + 0.03)
-    Move(trajectory).run(context)
-    context.await_fingers()
-
-
-class NoGrip(CannotDo):
+class NoGrasp(CannotDo):
     def __init__(self, code: str, message: str, worth_a_look: bool, **fields: object) -> None:
         super().__init__(code, message, holding="no", **fields)
         self.worth_a_look = worth_a_look
 
 
-def _search(context: ToolContext, target: Target) -> Reach:
-    world, mark = context.fuse(), target.mark
-    context.call.phase = "perceive"
+def plan_grasp(executor: Executor, scene: PlanningScene, target: Target) -> Reach:
+    """The best grasp that the arm can reach, by what has been seen so far. Moves nothing."""
+    world, mark = scene.world, target.mark
+    executor.enter("perceive")
     narrowest, size, fits = np.inf, 0, False
     is_free = target.approach is None and target.jaw is None
     for part in hypotheses(world, mark.position, mark.colour, target.neighbours):
+        if size == 0 and (load := load_on(part, world.cloud)) is not None:
+            message = f"Something rests on the object at {describe(mark.position)}: it lies across it at "
+            raise NoGrasp(Code.BLOCKED, f"{message}{describe(load)}. Take that off first.", worth_a_look=False)
         size = len(part.cloud)
         grips: list[GraspCandidate] = []
         stages = [[0.0]] if target.approach else [[0.0], [*TILTS, *-TILTS]]
         for tilts in stages:
-            context.raise_if_stopped()
+            executor.raise_if_stopped()
             rotations = directions(part, tilts, target.approach, target.jaw)
-            proposals = propose(part, world, context.config, mark.position, rotations, is_free and tilts is stages[0])
+            proposals = propose(part, world, scene.config, mark.position, rotations, is_free and tilts is stages[0])
             narrowest, fits = min(narrowest, proposals.narrowest), fits or bool(proposals.grips)
             grips = sorted(grips + [g for g in proposals.grips if _is_new(g, target.tried)], key=lambda grip: grip.cost)
             good_enough = grips if tilts is stages[-1] else [grip for grip in grips if grip.cost < GOOD_COST]
-            if (reach := _first_reachable(context, part, good_enough)) is not None:
+            if (reach := _first_reachable(scene, part, good_enough)) is not None:
                 return reach
-    raise _explain(context, mark, size, narrowest, fits)
+    raise _explain(scene, mark, size, narrowest, fits)
 
 
-def _explain(context: ToolContext, mark: Mark, size: int, narrowest: float, fits: bool) -> NoGrip:
+def _explain(scene: PlanningScene, mark: Mark, size: int, narrowest: float, fits: bool) -> NoGrasp:
     where = f"{mark.id} at {describe(mark.position)}"
     if size == 0:
-        height = mark.position[2] - context.config.table.height_at(*mark.position[:2])
+        height = mark.position[2] - scene.config.table.height_at(*mark.position[:2])
         message = f"Nothing stands out from the table at {where}. Mark a pixel on the object itself."
-        return NoGrip("no_object", message, worth_a_look=height > max(0.002, mark.uncertainty))
+        return NoGrasp(Code.NO_OBJECT, message, worth_a_look=height > max(0.002, mark.uncertainty))
     if not fits and narrowest > WIDEST:
         message = (
             f"The object at {where} is {narrowest * 1000:.0f} mm wide at its narrowest, and the fingers open to "
-            f"{MAX_WIDTH * 1000:.0f} mm. Mark a narrower part, or push it with move_to and until_contact."
+            f"{scene.gripper.max_width * 1000:.0f} mm. Mark a narrower part, or push it with move_to and until_contact."
         )
-        return NoGrip("too_wide", message, worth_a_look=narrowest < WIDEST + 2 * mark.uncertainty, width=narrowest)
+        return NoGrasp(Code.TOO_WIDE, message, worth_a_look=narrowest < WIDEST + 2 * mark.uncertainty, width=narrowest)
     if norm(mark.position[:2]) > 0.85:
-        return NoGrip("unreachable", f"The object at {where} is beyond the arm's reach.", worth_a_look=False)
+        return NoGrasp(Code.UNREACHABLE, f"The object at {where} is beyond the arm's reach.", worth_a_look=False)
     lacking = "the arm cannot get to any grip on it" if fits else "there is no room for the fingers beside it"
     message = f"The object at {where} fits the gripper, but {lacking}. Move its neighbours first, or push it clear."
-    return NoGrip("collision", message, worth_a_look=not fits)
+    return NoGrasp(Code.COLLISION, message, worth_a_look=not fits)
 
 
 def _is_new(grip: GraspCandidate, tried: Sequence[GraspCandidate]) -> bool:
@@ -147,21 +136,20 @@ def _is_new(grip: GraspCandidate, tried: Sequence[GraspCandidate]) -> bool:
     )
 
 
-def _first_reachable(context: ToolContext, part: Part, grips: Sequence[GraspCandidate]) -> Reach | None:
+def _first_reachable(scene: PlanningScene, part: Part, grips: Sequence[GraspCandidate]) -> Reach | None:
     if not grips:
         return None
-    context.call.phase = "plan"
-    start, width = context.joints(), context.fingers().width
+    start, width = scene.state.joints(), scene.state.fingers().width
     poses = np.array([grip.pose for grip in grips])
-    shoulder, elbow, wrist = branch_of(start)
-    either_jaw = np.concatenate([poses, poses @ HALF_TURN])
-    goals = np.vstack(
-        [context.kinematics.solve(either_jaw, start, (shoulder, elbow, side)) for side in (wrist, -wrist)]
+    ways, penalties = scene.kinematics.alternatives(np.concatenate([poses, poses @ HALF_TURN]), start)
+    goals = ways.reshape(-1, len(start))
+    effort = 0.1 * travel_cost(goals - start) + 0.1 * np.maximum(0, scene.kinematics.winding(goals) - np.pi)
+    costs = np.tile([grip.cost for grip in grips], 2 * len(ways)) + effort + PENALTY_COST * penalties.ravel()
+    arm_alone = (
+        scene.checker([scene.gripper.max_width / 2], empty_hand=True, support=part.floor)
+        .touching(HAND)
+        .padded(ARM_ROOM)
     )
-    effort = 0.1 * travel_cost(goals - start) + 0.1 * np.maximum(0, np.abs(goals[:, 5]) - np.pi)
-    effort[len(either_jaw) :] += WRIST_FLIP
-    costs = np.tile([grip.cost for grip in grips], 4) + effort
-    arm_alone = context.checker([MAX_WIDTH / 2], floor=part.floor).touching((FINGER, "gripper")).padded(ARM_ROOM)
     approaches = searches = 0
     for index in np.argsort(costs)[: np.isfinite(costs).sum()]:
         grip, goal = grips[index % len(grips)], goals[index]
@@ -170,43 +158,44 @@ def _first_reachable(context: ToolContext, part: Part, grips: Sequence[GraspCand
         approaches += 1
         if approaches > MAX_APPROACHES or searches == MAX_SEARCHES:
             break
-        pose = context.kinematics.pose(goal)
+        pose = scene.kinematics.pose(goal)
         try:
-            way_out = straight_path(context.kinematics, goal, shifted(pose, -(grip.overlap + STANDOFF) * pose[:3, 2]))
-            if not arm_alone.with_hand(context.volume([grip.opening], goal)).is_clear(way_out):
+            way_out = straight_path(scene.kinematics, goal, shifted(pose, -(grip.overlap + STANDOFF) * pose[:3, 2]))
+            if not arm_alone.with_hand(scene.volume([grip.opening], goal, empty_hand=True)).is_clear(way_out):
                 continue
-            travelling = context.checker([width, grip.opening])
+            travelling = scene.checker([width, grip.opening], empty_hand=True)
             if not travelling.is_clear(way_out[-1]):
                 continue
             searches += 1
-            return Reach(part, grip, context.plan(travelling, [way_out[-1]]), way_out[::-1])
+            there = scene.plan(travelling, [way_out[-1]])
+            return Reach(part, grip, Approach(there, way_out[::-1], grip.opening, APPROACH, HAND, part.floor))
         except CannotDo:
             continue
     return None
 
 
-def _viewpoints(context: ToolContext, mark: Mark) -> Iterator[Array]:
+def _viewpoints(scene: PlanningScene, mark: Mark) -> Iterator[Array]:
     """Tool poses that point at a mark: from above, then from where it was seen."""
-    eye = next((view.eye for view in context.fuse().views if view.name == mark.camera), mark.position + UP)
-    now = context.tool_pose()
+    eye = next((view.eye for view in scene.world.views if view.name == mark.camera), mark.position + UP)
+    now = scene.state.tcp_pose()
     for approach in (-UP, unit(unit(mark.position - eye) - UP), unit(mark.position - eye)):
         for turn in (0, np.pi / 2):
             rotation = turned_towards(now[:3, :3], approach) @ rotation_about(UP, turn)
             yield make_pose(frame_from_axes(approach, rotation[:, 0]), mark.position - LOOKING_DISTANCE * approach)
 
 
-def _look_closer(context: ToolContext, poses: Iterator[Array]) -> bool:
-    cameras = [name for name, camera in context.config.cameras.items() if camera.mount == "flange"]
-    if not cameras:
+def _look_closer(executor: Executor, scene: PlanningScene, poses: Iterator[Array]) -> bool:
+    cameras = [name for name, camera in scene.config.cameras.items() if camera.mount == "flange"]
+    if not cameras or scene.attached is not None:
         return False
-    checker = context.checker()
+    checker = scene.checker()
     for pose in poses:
         try:
-            path = free_path(context, checker, pose)
+            path = free_path(scene, checker, pose)
         except CannotDo:
             continue
-        context.call.phase = "look"
-        travel(context, path)
-        context.look(cameras)
+        executor.enter("look")
+        travel(executor, scene, path)
+        scene.look(cameras)
         return True
     return False

@@ -2,69 +2,83 @@
 
 import numpy as np
 
+from bridge.codes import Code
+from bridge.core.executor import Executor
+from bridge.core.motions import HAND_CONTACT
+from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.gate.context import ToolContext
 from bridge.geometry import Array, describe, norm, shifted, transform, triple
 from bridge.grasping.attached import AttachedObject, outline_middle
 from bridge.grasping.carried import as_now_seen
 from bridge.grasping.signals import Sighting
-from bridge.motion.straight import straight_prefix
+from bridge.parameters import HOLDING, PLACING
 from bridge.perception.cloud import Cloud
 from bridge.perception.registration import icp
-from bridge.steps.gripping import FULL_SPEED
-from bridge.steps.moving import travel
-
-WITHDRAW = 0.045  # metres beyond clearing the object
-OFF_CENTRE = 0.006
-MOVED = 0.08  # the share of its points seen through, from which an object is not where it was let go
-RIGHTING = np.radians(6)  # an object that landed on an edge of its base tips this far at most to stand flat
+from bridge.steps.gripping import open_fingers
+from bridge.steps.moving import clear_line, travel
 
 
-def release(context: ToolContext, held: AttachedObject, opening: float) -> Cloud:
-    """Open and back away. Returns the object's points where it was let go."""
-    context.call.phase = "release"
-    tool, world = context.tool_pose(), context.fuse()
-    context.start_fingers(opening, held.force, FULL_SPEED)
-    context.hold(None)
-    context.await_fingers()
-    context.call.phase = "withdraw"
-    reach = -held.cloud.points[:, 2].min() + 0.02
-    checker = context.checker().touching()
-    path = straight_prefix(context.kinematics, checker.start, shifted(tool, -(reach + WITHDRAW) * tool[:3, 2]))[0]
-    left = held.cloud.moved(tool)
-    world.assume(left)
-    travel(context, path[: max(1, checker.clear_length(path))])
-    return left
+def release(executor: Executor, scene: PlanningScene, attached: AttachedObject, opening: float) -> Cloud:
+    """Open to a width in metres, and back away. Returns the object's points in base_link, where it was let go."""
+    executor.enter("release")
+    tcp, clear_of_it = scene.state.tcp_pose(), scene.gripper.pad_tip - attached.cloud.points[:, 2].min()
+    back = shifted(tcp, -(clear_of_it + PLACING.withdrawal) * tcp[:3, 2])
+    open_fingers(executor, scene, opening, attached.force)
+    executor.enter("withdraw")
+    path = clear_line(scene, back, HAND_CONTACT)
+    travel(executor, scene, path, HAND_CONTACT)
+    if (gone := norm(scene.state.tcp_pose()[:3, 3] - tcp[:3, 3])) < min(clear_of_it, PLACING.least_withdrawal):
+        raise CannotDo(
+            Code.BLOCKED,
+            f"The object is down and the fingers are open, but the hand had room to back away by only "
+            f"{gone * 1000:.0f} mm, and is still round it. Move it clear another way.",
+        )
+    return attached.cloud.moved(tcp)
 
 
-def require_stayed(context: ToolContext, left: Cloud, base: Array, spot: Array) -> tuple[Cloud, Array]:
-    """The object's points and the middle of its base, where the cameras now see them."""
-    context.call.phase = "confirm"
-    earlier = context.fuse().recent_views()
-    context.look()
-    seen = context.fuse().latest
-    seen = seen[seen.points[:, 2] > base[2] + seen.tolerances]
+def require_stayed(
+    executor: Executor, scene: PlanningScene, left: Cloud, base: Array, spot: Array
+) -> tuple[Cloud, Array]:
+    """The object's points and the middle of its base, in base_link, where the cameras now see them."""
+    executor.enter("confirm")
+    earlier = scene.world.recent_views()
+    scene.look()
     fields = {"position": triple(base), "contact": True}
-    sighting = Sighting.of_cloud(context.views(), left)
+    sighting = Sighting.of_cloud(scene.views, left)
+    _require_out_of_hand(scene, sighting, fields)
+    seen = scene.world.latest
+    seen = seen[seen.points[:, 2] > base[2] + seen.tolerances]
     if not sighting.decided:
         message = "The object landed and was released, but no camera can see it there. Move away and look."
-        raise CannotDo("unconfirmed", message, **fields)
-    if sighting.absent_share > MOVED:
+        raise CannotDo(Code.UNCONFIRMED, message, **fields)
+    if sighting.absent_share > PLACING.moved:
         motion = icp(left.points, seen.points)
         left, settled = left.moved(motion), transform(motion, base)
-        stands = motion[2, 2] > np.cos(RIGHTING) and norm(settled[:2] - spot[:2]) <= OFF_CENTRE
-        again = Sighting.of_cloud(context.views(), left)
-        if not stands or again.absent_share > MOVED or again.present < sighting.present or not again.decided:
+        stands = motion[2, 2] > np.cos(PLACING.righting) and norm(settled[:2] - spot[:2]) <= PLACING.off_centre
+        again = Sighting.of_cloud(scene.views, left)
+        if not stands or again.absent_share > PLACING.moved or again.present < sighting.present or not again.decided:
             raise CannotDo(
-                "displaced",
+                Code.DISPLACED,
                 f"The object was released at {describe(base)} but did not stay: {sighting.absent_share:.0%} of its "
                 "surface is gone from there. It may have rolled or tipped. Look for it.",
                 **fields,
             )
         base = settled
     # Part of it may have been hidden all along, so its outline is measured again now that it stands free.
-    off = norm(outline_middle(as_now_seen(left, seen, context.views(), earlier).points) - spot[:2])
-    if off > OFF_CENTRE:
+    off = norm(outline_middle(as_now_seen(left, seen, scene.views, earlier).points) - spot[:2])
+    if off > PLACING.off_centre:
         message = f"The object is down, but its middle is {off * 1000:.0f} mm from the spot: its shape was misjudged."
-        raise CannotDo("displaced", message, **fields)
+        raise CannotDo(Code.DISPLACED, message, **fields)
     return left, base
+
+
+def _require_out_of_hand(scene: PlanningScene, at_the_spot: Sighting, fields: dict[str, object]) -> None:
+    """Fingers that had no room to open wider than a soft object may have left with it."""
+    if (attached := scene.attached) is None:
+        return
+    in_hand = Sighting.of_cloud(scene.views, attached.cloud.moved(scene.state.tcp_pose()))
+    stayed = at_the_spot.decided and at_the_spot.absent_share < PLACING.moved
+    if not stayed and not (in_hand.decided and in_hand.absent_share > HOLDING.left_behind):
+        message = "The fingers opened as far as there was room, and the object may still be between them. Look."
+        raise CannotDo(Code.UNCONFIRMED, message, **fields)
+    scene.detach(stays=False)

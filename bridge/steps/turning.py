@@ -5,28 +5,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bridge.gate.context import ToolContext
-from bridge.geometry import make_pose, rotation_about
-from bridge.motion.trajectory import Trajectory
-from bridge.steps.controls import LIGHT_GRIP, Spot, rotations_towards
-from bridge.steps.moving import timed
+from bridge.core.executor import Executor
+from bridge.core.scene import PlanningScene
+from bridge.geometry import Array, make_pose, rotation_about
+from bridge.parameters import PINCHING, TURNING
+from bridge.steps.controls import Spot, rotations_towards
 from bridge.steps.pinching import Pinch, pinching, plan_pinch
 
-STEP = np.radians(20)
-DONE = 0.003  # radians
-STROKE = np.radians(175)  # the most that is turned with one grip
-GRIP_PER_TORQUE = 130.0  # newtons for each N m: a 20 mm knob then slips at one and a half times the limit
 
-
-def pinch_knob(context: ToolContext, spot: Spot, angle: float, torque: float) -> AbstractContextManager[Pinch]:
-    wind_up = float(np.clip(angle, -STROKE, STROKE))
-    path, opening = plan_pinch(context, spot, rotations_towards(context, spot.approach), wind_up)
-    return pinching(context, path, opening, float(np.clip(GRIP_PER_TORQUE * torque, LIGHT_GRIP, 235)))
+def pinch_knob(
+    executor: Executor, scene: PlanningScene, spot: Spot, angle: float, torque: float
+) -> AbstractContextManager[Pinch]:
+    """For a turn of `angle` radians against up to `torque` newton metres."""
+    wind_up = float(np.clip(angle, -TURNING.stroke, TURNING.stroke))
+    plan = plan_pinch(scene, spot, rotations_towards(scene.state.tcp_pose(), spot.approach), wind_up)
+    return pinching(executor, scene, plan, max(TURNING.grip_per_torque * torque, PINCHING.force))
 
 
 @dataclass
 class Turning:
-    """Keeps count of a turn. The grip is light, so a knob at its stop slips before it breaks."""
+    """Keeps count of a turn, in radians. The grip is light, so a knob at its stop slips before it breaks."""
 
     limit: float  # N m
     speed: float = 1.0
@@ -35,37 +33,36 @@ class Turning:
     at_stop: bool = False
     _stroke: float = 0.0  # turned since the fingers closed
 
-    def by(self, pinch: Pinch, angle: float, step: float = STEP) -> None:
+    def by(self, pinch: Pinch, angle: float, step: float = TURNING.step) -> None:
         """Turn by an angle, or until a stop."""
         self.at_stop, goal = False, self.angle + angle
-        while not self.at_stop and abs(left := goal - self.angle) > DONE:
-            stride = left / np.ceil((abs(left) - DONE) / step)
-            if abs(self._stroke + stride) > STROKE:
+        while not self.at_stop and abs(left := goal - self.angle) > TURNING.done:
+            stride = left / np.ceil((abs(left) - TURNING.done) / step)
+            if abs(self._stroke + stride) > TURNING.stroke:
                 self._grip_again(pinch)
             self._step(pinch, stride)
 
     def _step(self, pinch: Pinch, angle: float) -> None:
-        pinch.context.call.phase = "turn"
-        before = pinch.context.tool_pose()
+        pinch.executor.enter("turn")
+        tcp = pinch.scene.state.tcp_pose
+        before = tcp()
         try:
-            pinch.strive(_twist(pinch, angle, self.speed))
+            pinch.guarded_move(_twisted(before, angle), speed=self.speed)
         finally:
-            jaw = pinch.context.tool_pose()[:3, 0]
+            jaw = tcp()[:3, 0]
             turned = float(np.arctan2(jaw @ before[:3, 1], jaw @ before[:3, 0]))
             self.angle, self._stroke = self.angle + turned, self._stroke + turned
-        axis = pinch.context.tool_pose()[:3, 2]
-        against = -float(np.sign(angle) * pinch.give_way(axis)[3:] @ axis)
+        axis = tcp()[:3, 2]
+        against = -float(np.sign(angle) * pinch.relieve(axis)[3:] @ axis)
         self.torque, self.at_stop = max(self.torque, against), against >= self.limit
         pinch.require_grip()
 
     def _grip_again(self, pinch: Pinch) -> None:
         pinch.open()
-        pinch.context.follow(_twist(pinch, -self._stroke, 1.0))
+        pinch.move_open(_twisted(pinch.scene.state.tcp_pose(), -self._stroke))
         self._stroke = 0.0
         pinch.close()
 
 
-def _twist(pinch: Pinch, angle: float, speed: float) -> Trajectory:
-    tool = pinch.context.tool_pose()
-    path = pinch.line(make_pose(rotation_about(tool[:3, 2], angle) @ tool[:3, :3], tool[:3, 3]))
-    return timed(pinch.context, path, speed)
+def _twisted(tcp: Array, angle: float) -> Array:
+    return make_pose(rotation_about(tcp[:3, 2], angle) @ tcp[:3, :3], tcp[:3, 3])

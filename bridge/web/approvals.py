@@ -2,7 +2,7 @@
 
 import threading
 
-from bridge.gate.call import Call
+from bridge.core.call import Call
 
 POLL = 0.02  # seconds
 

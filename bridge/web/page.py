@@ -8,8 +8,8 @@ from typing import Self
 from urllib.parse import urlencode
 
 from bridge.client import Cell
+from bridge.core.call import Approver
 from bridge.errors import ArmbridgeError, import_extra
-from bridge.gate.call import Approver
 from bridge.gate.gate import Gate
 from bridge.web.approvals import Approvals
 from bridge.web.guard import Guard, check_exposure, listen

@@ -16,8 +16,8 @@ from starlette.routing import Route
 
 from bridge.contract import Result
 from bridge.contract.base import Name, Pixel
+from bridge.core.call import Call
 from bridge.errors import ArmbridgeError
-from bridge.gate.call import Call
 from bridge.gate.gate import Gate
 from bridge.web.approvals import Approvals
 from bridge.web.guard import same_secret

@@ -12,8 +12,7 @@ import numpy as np
 
 from bridge.errors import ArmbridgeError, CannotDo
 from bridge.evaluation.task import Split
-from bridge.gate.call import Tool
-from bridge.gate.context import ToolContext
+from bridge.gate.context import Tool, ToolContext
 from bridge.geometry import Array
 from bridge.motion.trajectory import TICK
 from bridge.ports import Frame

@@ -12,8 +12,7 @@ from bridge.contract import Request, Result, ToolSpec
 from bridge.contract.base import Text
 from bridge.errors import CannotDo
 from bridge.evaluation import Artifact, Attempt, Instance, Split, SubmissionError, Task, Verdict
-from bridge.gate.call import Tool
-from bridge.gate.context import ToolContext
+from bridge.gate.context import Tool, ToolContext
 from bridge.sim_backend.backend import SimBackend
 
 from . import rig

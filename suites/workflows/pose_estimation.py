@@ -53,7 +53,7 @@ def verify(attempt: Attempt) -> Verdict:
     with contextlib.closing(_cell(truth.part, random, truth.split)) as backend:
         for _ in range(TRIALS):
             _scatter(backend, random)
-            images = {name: dict(image) for name, image in ToolContext(backend).sense().images.items()}
+            images = {name: dict(image) for name, image in ToolContext(backend).observations.sense().images.items()}
             problems.append(_judge(estimate(images, truth.part), pose_of(backend.data, "part"), truth.part))
     return by_trials(problems, NEEDED, "perception")
 

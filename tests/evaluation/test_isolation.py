@@ -173,7 +173,7 @@ def test_an_agent_that_cannot_be_loaded_ends_the_sweep(play):
 def test_a_tool_of_the_task_is_described_and_returns_its_own_fields(play):
     from bridge.contract import Request, Result, ToolSpec
     from bridge.evaluation import Instance
-    from bridge.gate.call import Tool
+    from bridge.gate.context import Tool
 
     class Echo(Request):
         """Says it back."""

@@ -8,7 +8,7 @@ import pytest
 import bridge
 from bridge.contract import Request, Result, ToolSpec
 from bridge.errors import DeviceFault
-from bridge.gate.call import Tool
+from bridge.gate.context import Tool
 from bridge.record import open_record, verify
 from support.runs import SIDEWAYS, Midway, one_camera_sim
 

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pytest
 
-from bridge.gate import control, turn
+from bridge.gate import control, queue
 from bridge.gate.opening import open_gate
 from bridge.record import open_record, verify
 from support.runs import SIDEWAYS, Midway, in_background, one_camera_sim, wait_until
@@ -76,7 +76,7 @@ def test_stop_reaches_a_call_that_is_still_at_the_door(gate, sim):
 
 
 def test_a_stop_that_is_not_confirmed_is_unknown(gate, midway, monkeypatch):
-    monkeypatch.setattr(turn, "PATIENCE", 0.05)
+    monkeypatch.setattr(queue, "PATIENCE", 0.05)
     start_move(gate, midway)
     result = gate.call("stop", {})
     monkeypatch.undo()
@@ -121,7 +121,7 @@ def test_a_request_sent_again_while_it_runs_moves_once(gate, midway):
     start = gate.robot_state().position[1]
     first = start_move(gate, midway, request)
     again = in_background(gate.call, "move_to", request)
-    wait_until(lambda: len(gate._turn.present) == 2)
+    wait_until(lambda: len(gate._queue.present) == 2)
     midway.resume.set()
     assert again.result(60).id == first.result(60).id
     assert gate.robot_state().position[1] - start == pytest.approx(0.1, abs=0.002)

@@ -14,7 +14,7 @@ import pytest
 import bridge
 from bridge.contract import Request, Result, ToolSpec
 from bridge.demo.program import put_sponge_in_tray
-from bridge.gate.call import Tool
+from bridge.gate.context import Tool
 from bridge.record import open_record, verify
 from bridge.ros.process import node_process
 from support.agents import example

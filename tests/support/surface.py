@@ -69,7 +69,7 @@ HANDED_OUT = {
     "bridge.contract.RobotState": "*",
     "bridge.evaluation.Attempt": "*",
     "bridge.evaluation.EpisodeResult": "*",
-    "bridge.gate.evidence.Mark": "id position normal uncertainty",
+    "bridge.core.evidence.Mark": "id position normal uncertainty",
     "bridge.ports.ForceGuard": "",
     "bridge.ports.Trajectory": "at duration joints",
     "bridge.record.Record": "*",

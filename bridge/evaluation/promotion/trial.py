@@ -20,7 +20,7 @@ from bridge.evaluation.results.statistics import chance_of_at_least
 from bridge.evaluation.results.summary import FORMAT_VERSION, Results
 from bridge.evaluation.suites import load_suite
 from bridge.evaluation.sweep import Listener, run_sweep
-from bridge.gate.dispatch import known_tools
+from bridge.gate.running import known_tools
 from bridge.record.output import replacing
 
 DECISION = "decision.json"

@@ -1,24 +1,14 @@
-"""One call while it runs, and what a tool is."""
+"""One call while it runs."""
 
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from bridge.contract import Observation, Result, ToolSpec
-from bridge.gate.stopping import StopSignal
+from bridge.contract import Observation
+from bridge.core.stopping import StopSignal
 from bridge.geometry import Array
-
-if TYPE_CHECKING:
-    from bridge.gate.context import ToolContext
-
-
-@dataclass(frozen=True)
-class Tool:
-    """What the entry point group `armbridge.tools` holds. `run` returns its result or raises `CannotDo`."""
-
-    spec: ToolSpec
-    run: Callable[["ToolContext", Any], Result]
+from bridge.record.series import Series
 
 
 @dataclass(eq=False)
@@ -34,11 +24,13 @@ class Call:
     acts: bool = False
     request_id: str | None = None
     phase: str = "check"  # as long as it has not been let in
-    path: Array | None = None  # the tool point's planned positions, N x 3
+    path: Array | None = None  # the TCP's planned positions in base_link, N x 3
+    commands: int = 0  # sent to the arm and the gripper
     moved: bool = False
     interrupted: bool = False  # by Ctrl-C or an exit
     based_on: list[str] = field(default_factory=list)
     looks: list[Observation] = field(default_factory=list)
+    series: Series = field(default_factory=Series)
     thread: int = field(default_factory=threading.get_ident)
 
 

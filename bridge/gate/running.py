@@ -8,11 +8,13 @@ from pydantic import ValidationError
 
 from bridge import plugins
 from bridge.contract import ActionResult, Request, Result
+from bridge.contract.basic import Observe
+from bridge.core.call import Call
 from bridge.errors import CannotDo, DeviceFault, RecordError
-from bridge.gate.call import Call, Tool
-from bridge.gate.context import ToolContext
+from bridge.gate.context import Tool, ToolContext
 from bridge.ports import Backend, Judged
 
+ASIDE = "aside"  # the phase of an observation that was taken beside another call
 log = logging.getLogger(__name__)
 
 
@@ -22,12 +24,11 @@ def known_tools(backend: Backend, added: Iterable[Tool]) -> dict[str, Tool]:
     return {tool.spec.name: tool for tool in [*installed, *getattr(backend, "tools", ()), *added]}
 
 
-def dispatch(context: ToolContext, call: Call, tool: Tool, request: Request) -> Result:
+def run_tool(context: ToolContext, call: Call, tool: Tool, request: Request) -> Result:
     context.begin(call)
     try:
-        if tool.spec.effect == "acts" and call.tool != "stop":
-            context.check_ready()
-        result = tool.run(context, request)
+        acts = tool.spec.effect == "acts" and call.tool != "stop"
+        result = _act(context, tool, request) if acts else tool.run(context, request)
         if not isinstance(result, Result):
             raise TypeError(f"it returned {type(result).__name__}, not a Result")
     except Exception as error:
@@ -35,6 +36,18 @@ def dispatch(context: ToolContext, call: Call, tool: Tool, request: Request) -> 
     if isinstance(result, ActionResult) and result.status in ("ok", "failed"):
         result = _with_observation(context, call, result)
     return result.model_copy(update={"id": call.id, "based_on": call.based_on})
+
+
+def observe_aside(context: ToolContext, call: Call, tool: Tool, request: Observe, running: Call) -> Result:
+    """An observation beside a call that acts. It is evidence, but the tools do not use it."""
+    call.phase = ASIDE
+    try:
+        seen = context.observations.sense(request.cameras)
+    except (CannotDo, DeviceFault) as error:
+        return answer(tool, id=call.id, status="refused", code=str(error.code), message=str(error))
+    context.observations.evidence.add_aside(call.id)
+    message = f"Observed while {running.id} is running. The arm may be moving, so this cannot be marked."
+    return answer(tool, id=call.id, time=seen.time, images=seen.images, robot=seen.robot, message=message)
 
 
 def answer(tool: Tool | None, **fields: Any) -> Result:
@@ -53,15 +66,26 @@ def verdict_of(backend: Backend) -> dict[str, Any] | None:
         return {"success": False, "reason": f"the verifier raised {error!r}"}
 
 
+def _act(context: ToolContext, tool: Tool, request: Request) -> Result:
+    context.executor.get_ready()
+    try:
+        result = tool.run(context, request)
+    except CannotDo:
+        context.executor.end()
+        raise
+    context.executor.end()
+    return result
+
+
 def _describe_failure(context: ToolContext, call: Call, error: Exception) -> dict[str, Any]:
     fields = {"status": "failed" if call.moved else "refused", "message": str(error)}
     if isinstance(error, CannotDo):
-        return {**fields, "code": error.code, **error.fields}
+        return {**fields, "code": str(error.code), **error.fields}
     if isinstance(error, DeviceFault):
         if not error.state_known:
-            context.state_known = False
+            context.state.known = False
             fields["status"] = "unknown"
-        return {**fields, "code": error.code}
+        return {**fields, "code": str(error.code)}
     if isinstance(error, RecordError):
         return {**fields, "code": "record_failed"}
     log.error("%s raised", call.id, exc_info=error)
@@ -70,12 +94,12 @@ def _describe_failure(context: ToolContext, call: Call, error: Exception) -> dic
 
 def _with_observation(context: ToolContext, call: Call, result: ActionResult) -> ActionResult:
     try:
-        return result.model_copy(update={"observation": context.final_observation()})
+        return result.model_copy(update={"observation": context.observations.observe_outcome()})
     except Exception as error:
         failure = _describe_failure(context, call, error)
         failure["message"] = f"{result.message} But no observation confirms it: {error}"
         if result.status == "failed":
-            failure |= {"status": "failed" if context.state_known else "unknown", "code": result.code}
+            failure |= {"status": "failed" if context.state.known else "unknown", "code": result.code}
         elif call.tool == "stop" and failure["status"] == "refused":  # a stop is never refused
             failure |= {"status": "ok", "code": "ok"}
         return result.model_copy(update=failure)

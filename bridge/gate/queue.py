@@ -3,17 +3,17 @@
 import threading
 import time
 
-from bridge.gate.call import Call
+from bridge.core.call import Call
 
 PATIENCE = 5.0  # seconds that a call waits for the one before it
 CLOSING_PATIENCE = 60.0  # closing without the last call's result would leave the record broken
 
 
-class Turn:
-    """Calls are let in under `door`. Stopping them needs no lock, so it never waits for a disk."""
+class CallQueue:
+    """Calls are let in under `lock`. Stopping them needs no lock, so it never waits for a disk."""
 
     def __init__(self) -> None:
-        self.door = threading.Condition()
+        self.lock = threading.Condition()
         self.running: Call | None = None
         self.present: set[Call] = set()  # from arrival to answer, whether waiting or running
 
@@ -27,24 +27,24 @@ class Turn:
         """The call that this thread is inside, as a simulator's hook or a signal handler is."""
         return next((call for call in tuple(self.present) if call.thread == threading.get_ident()), None)
 
-    def queue(self, call: Call) -> None:
-        """With `door` held, wait for what is worth waiting for. A motion is not: the caller is told `busy`."""
+    def wait_for_turn(self, call: Call) -> None:
+        """With `lock` held, wait for what is worth waiting for. A motion is not: the caller is told `busy`."""
         deadline = time.monotonic() + PATIENCE
         while (self._is_sent_again(call) and not call.stop.raised) or (
             self._is_next_soon(call) and time.monotonic() < deadline
         ):
-            self.door.wait(0.05)
+            self.lock.wait(0.05)
 
     def await_rest(self) -> None:
-        with self.door:
-            self.door.wait_for(lambda: self.running is None, CLOSING_PATIENCE)
+        with self.lock:
+            self.lock.wait_for(lambda: self.running is None, CLOSING_PATIENCE)
 
     def leave(self, call: Call) -> None:
-        with self.door:
+        with self.lock:
             if self.running is call:
                 self.running = None
             self.present.discard(call)
-            self.door.notify_all()
+            self.lock.notify_all()
 
     def _is_sent_again(self, call: Call) -> bool:
         first = self.running

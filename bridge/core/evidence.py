@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bridge.codes import Code
 from bridge.contract import Observation, Request
 from bridge.errors import CannotDo
 from bridge.geometry import Array
@@ -29,6 +30,10 @@ class Evidence:
         self.newest = observation
         self._observations.add(observation.id)
 
+    def add_aside(self, observation: str) -> None:
+        """One that can be cited, and never was the newest."""
+        self._observations.add(observation)
+
     def rename_newest(self, name: str) -> None:
         assert self.newest is not None
         self._observations.remove(self.newest.id)
@@ -51,5 +56,5 @@ class Evidence:
                 problem = "was not issued in this run. Cite the id of an earlier result or observation"
             else:
                 continue
-            raise CannotDo("unknown_evidence", f"{cited!r} {problem}.")
+            raise CannotDo(Code.UNKNOWN_EVIDENCE, f"{cited!r} {problem}.")
         return list(dict.fromkeys(cited for cited, _ in request.citations()))

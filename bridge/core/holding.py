@@ -1,0 +1,74 @@
+"""Keeping the attached object in step with the gripper's sensors. In doubt, the fingers hold something."""
+
+from enum import Enum, auto
+
+from bridge.core.scene import PlanningScene
+from bridge.grasping.attached import AttachedObject
+from bridge.grasping.between import attached_object
+from bridge.parameters import HOLDING
+from bridge.ports import GripperState
+
+OWN_POINTS = 0.002  # metres round its box in which the world's points are the object's
+
+
+class Mishap(Enum):
+    DROPPED = auto()
+    SLIPPED = auto()
+
+
+def after_command(scene: PlanningScene, fingers: GripperState, began_at: float) -> None:
+    """The fingers were told to go from the width `began_at`, and have come to rest, for whatever reason."""
+    attached, gripping = scene.attached, scene.state.is_gripping(fingers)
+    command = scene.state.finger_command
+    if command is not None and command.clears and not fingers.contact:
+        scene.detach(stays=True)
+    elif attached is None:
+        closed = fingers.width < began_at
+        if gripping or (closed and _nearly_touch(scene, fingers.width, began_at)):
+            _take(scene, fingers, began_at)
+    elif gripping:
+        _revise_grip(scene, attached, fingers.width, loose=False)
+    elif fingers.width >= attached.release_width(scene.gripper.max_width):
+        scene.detach(stays=True)
+    elif fingers.width < HOLDING.gone * attached.width:
+        scene.detach(stays=False)
+    else:
+        _revise_grip(scene, attached, min(fingers.width, attached.free_width), loose=True)
+
+
+def without_command(scene: PlanningScene, fingers: GripperState) -> Mishap | None:
+    """What the fingers, at rest and left alone, say has happened to the attached object."""
+    attached, gripping = scene.attached, scene.state.is_gripping(fingers)
+    if attached is None:
+        if gripping:
+            _take(scene, fingers, fingers.width)
+    elif not attached.loose:
+        if not gripping or fingers.width < HOLDING.gone * attached.width:
+            scene.detach(stays=False)
+            return Mishap.DROPPED
+        if attached.width - fingers.width > HOLDING.slip:
+            scene.revise(width=fingers.width)
+            return Mishap.SLIPPED
+    return None
+
+
+def _nearly_touch(scene: PlanningScene, width: float, opening: float) -> bool:
+    seen = scene.jaws().seen_width(scene.world.cloud.points, opening)
+    return seen > max(0.0, width - HOLDING.nearly_touching) and width > HOLDING.gone * seen
+
+
+def _take(scene: PlanningScene, fingers: GripperState, opening: float) -> None:
+    command = scene.state.finger_command
+    force, part = (command.force, command.onto) if command else (HOLDING.force, None)
+    attached = attached_object(scene.jaws(), scene.world, force, opening, part)
+    pinched = command is not None and command.pinch
+    # A control stays in the world as well: it is most likely fixed, and will be let go where it is.
+    scene.attach(attached, None if pinched else OWN_POINTS)
+    scene.revise(loose=not scene.state.is_gripping(fingers), pinched=pinched)
+
+
+def _revise_grip(scene: PlanningScene, attached: AttachedObject, width: float, loose: bool) -> None:
+    command = scene.state.finger_command
+    assert command is not None
+    squeezed = max(0.0, attached.free_width - width)
+    scene.revise(width=width, squeezed=squeezed, force=command.force, loose=loose)

@@ -1,0 +1,172 @@
+"""The thresholds that the executor and the tools work by. Every record holds them.
+
+Lengths are in metres, angles in radians, forces in newtons, torques in newton metres and times in seconds.
+"""
+
+from dataclasses import asdict, dataclass
+from math import radians
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Execution:
+    start_tolerance: float = 0.01  # between a trajectory's start and the arm
+    arrived: float = 0.002  # on every joint
+    check_step: float = 0.008  # of joint travel between the rows that are checked before a motion
+    check_slack: float = 0.001  # smoothing moves a trajectory this far off its path
+    stream_step: float = 0.05  # that any joint may be sent on between two streamed set points
+    finger_step: float = 0.008  # of width between the checks of a finger motion
+    finger_slack: float = 0.002
+    finger_relief: float = 0.004  # of width by which the fingers go back from what they met
+    finger_timeout: float = 7.0  # the slowest full stroke takes 4.3 s
+    contact_zone: float = 0.15  # round a motion's goal, in which its allowed collisions hold
+    fresh_for: float = 2.0  # after which the tools look again before they plan
+    unseen_speed: float = 0.25  # m/s of the TCP in space that no camera has seen: ISO 10218's reduced speed
+    known_room: float = 0.06  # round where the hand has been, which needs no camera
+
+
+@dataclass(frozen=True)
+class Feeling:
+    zeroing: float = 0.02  # over which the sensor is averaged before a search for contact
+    noise_multiple: float = 3.0  # standard deviations of one sample's noise below which nothing counts as a touch
+    pressing: float = 4.0  # from the expected reading, beyond which a hand that may touch something does
+    max_drift: float = 10.0  # that is put down to drift, if the hand was free when it came to rest
+    pressing_torque: float = 0.3
+    cleared: float = 0.005  # of travel that touches nothing, after which the hand is taken to be free
+    unweighed_mass: float = 2.0  # kilograms allowed for in an object that has not been weighed yet
+    lightest_mass: float = 0.1  # kilograms; an object that seems lighter may still stand on its support
+    peak_acceleration: float = 9.0  # m/s^2 at the TCP
+    speed_per_newton: float = 0.002  # m/s. The arm is stiff, so force overshoots by about 1 N for each mm/s.
+    search_speeds: tuple[float, float] = (0.015, 0.05)
+
+
+@dataclass(frozen=True)
+class Yielding:
+    damping: float = 2500.0  # N s/m: stable against 50 N/mm with 60 ms of delay
+    strain: float = 5.0  # of sideways force from which the hand gives way
+    speed: float = 0.004  # m/s, where the backend cannot stream
+    stream_speed: float = 0.015
+    reach: float = 0.006
+    tries: int = 4
+    longest: float = 1.5
+
+
+@dataclass(frozen=True)
+class Holding:
+    force: float = 80.0
+    force_per_kilogram: float = 160.0  # holds at a friction of 0.4 and 1 g, with a margin of six for twisting
+    slip: float = 0.003  # by which the fingers may close on an object before it counts as slipped
+    gone: float = 0.25  # the share of its width below which an object has left the fingers
+    released: float = 0.003  # wider than an object, at which the fingers no longer hold it
+    squeezed: float = 0.008  # narrower than it was seen, from which an object may be soft
+    nearly_touching: float = 0.012  # wider than what is seen between them, below which the pads may hold it
+    shifted: float = 0.1  # the share of its points seen through, from which an object has moved in the fingers
+    left_behind: float = 0.6  # and from which it has not come along
+    telling_travel: float = 0.02  # after which the cameras can tell the two apart
+    unseen_reach: float = 0.15  # beyond the pads that an unseen object is taken to extend, unless air is seen
+    stick_width: float = 0.12  # what is longer than any object but narrower than this may still be loose
+    tolerance: float = 0.002  # between the width that was asked for and the one reached
+
+
+@dataclass(frozen=True)
+class Lifting:
+    attempts: int = 3
+    height: float = 0.07
+    brush: float = 0.006  # by which an object's rough box may overlap what stood beside it
+    ways: int = 2  # that are tried, if something is met overhead
+    weighing: float = 0.04
+    settling: float = 0.0006  # by which the fingers close while they lift, if the object turns
+    give: float = 0.0009  # or if it may slip
+    creep: float = 0.0004  # of further closing that tells a slip
+    watching: float = 0.25  # in this long
+    nearby: float = 0.2  # round the grasp, in which points may belong to the object
+    at_the_object: float = 0.06  # from the grasp, within which a contact is a miss and not a collision
+    return_speed: float = 0.05  # m/s
+    withdrawal: tuple[float, float] = (0.02, 0.1)  # after a miss
+
+
+@dataclass(frozen=True)
+class Placing:
+    hovers: tuple[float, ...] = (0.06, 0.025, 0.012)
+    search_from: float = 0.007  # above the expected landing
+    search_to: float = 0.025  # and below it
+    leeways: tuple[float, ...] = (0.005, 0.0025)  # of room that the search needs, or it could end in the air
+    landing_speed: float = 0.035  # m/s
+    touch: float = 2.5
+    touch_per_kilogram: float = 2.0
+    expected_within: float = 0.003  # of the expected height, a touch needs no further proof
+    probe: float = 0.003  # by which the hand rises to see whether a touch goes away
+    probes: int = 3
+    borne_share: float = 0.4  # of the touch that must go then
+    searches: int = 3
+    snug_goals: int = 8
+    snug: float = 0.004  # between the object's own points and others, where its box does not fit
+    rounded_foot: float = 0.012  # above its base, below which a side that no camera sees may turn inwards
+    long: float = 0.09  # a small turn in the fingers hardly moves the middle of a shorter object
+    sideways: float = radians(15)  # between the fingers and the object's vertical
+    releases: tuple[float, ...] = (0.016, 0.008, 0.004)  # wider than the object, if there is room
+    steepest: float = 0.5  # the least upward part of a surface's normal
+    withdrawal: float = 0.06  # of the fingertips beyond the object
+    least_withdrawal: float = 0.01
+    off_centre: float = 0.006
+    moved: float = 0.08  # the share of its points seen through, from which an object is not where it was let go
+    righting: float = radians(6)  # an object that landed on an edge of its base tips this far to stand flat
+
+
+@dataclass(frozen=True)
+class Pinching:
+    force: float = 20.0
+    standoff: float = 0.035  # back along the fingers, where the straight approach begins
+    retreat: float = 0.05
+    square: float = radians(25)  # depth noise can tilt a small face's normal this far from level or upright
+    bites: tuple[float, ...] = (0.012, 0.007)  # of a control's side that the pads cover, if there is room
+    clearances: tuple[float, ...] = (0.016, 0.008)  # wider than the control that the fingers come in
+    face_radius: float = 0.06
+    closing_speed: float = 0.05  # m/s
+    overloads: int = 3  # in a row, that end a turn or a slide
+    feeling: float = 0.02  # over which the wrench is averaged
+    press_gap: float = 0.004  # before the surface, beyond its uncertainty, at which a slow push begins
+    press_stroke: float = 0.025
+
+
+@dataclass(frozen=True)
+class Sliding:
+    first_leg: float = 0.008  # legs grow as the guide's direction becomes known
+    longest_leg: float = 0.08
+    speed_per_newton: float = 0.003  # m/s; at an end stop, force overshoots in proportion to speed
+    max_speed: float = 0.1
+    grip_per_newton: float = 1.3
+    done: float = 5e-5
+    visible: float = 0.008  # the shortest slide that the cameras can confirm
+    stayed: float = 0.4  # the share of telling points that speak against a slide, from which the fingers slipped
+
+
+@dataclass(frozen=True)
+class Turning:
+    step: float = radians(20)
+    done: float = 0.003
+    stroke: float = radians(175)  # the most that is turned with one grip
+    grip_per_torque: float = 130.0  # a 20 mm knob then slips at one and a half times the limit
+
+
+@dataclass(frozen=True)
+class Inserting:
+    hover: float = 0.02  # above the rim, where free travel ends
+    clear_of_rim: float = 0.005  # and where the push begins
+    seated: float = 0.004  # the base may stop this far above home, which is as well as its end is known
+    overshoot: float = 0.008
+    rim_width: float = 0.006
+    downward: float = -0.9  # the upward part of an approach below which the fingertips come down on the rim
+    shallowest: float = 0.006
+    peck: float = 0.002  # that the object is raised between pushes
+    release: float = 0.01  # wider than the object that the fingers open
+    speed: float = 0.1  # m/s between pushes
+
+
+EXECUTION, FEELING, YIELDING, HOLDING = Execution(), Feeling(), Yielding(), Holding()
+LIFTING, PLACING, INSERTING = Lifting(), Placing(), Inserting()
+PINCHING, SLIDING, TURNING = Pinching(), Sliding(), Turning()
+
+
+def for_the_record() -> dict[str, dict[str, Any]]:
+    return {name.lower(): asdict(value) for name, value in globals().items() if name.isupper()}

@@ -1,0 +1,69 @@
+"""Lowering the attached object until something bears it."""
+
+from dataclasses import replace
+
+from bridge.codes import Code
+from bridge.core.executor import Executor
+from bridge.core.guarding import load_of
+from bridge.core.motions import FINGERTIP_CONTACT, AllowedCollisions, ContactSearch
+from bridge.core.scene import PlanningScene
+from bridge.errors import CannotDo
+from bridge.geometry import UP, norm, shifted
+from bridge.grasping.attached import AttachedObject
+from bridge.motion.timing import SpeedZone
+from bridge.parameters import FEELING, PLACING
+from bridge.steps.moving import clear_line, execute, travel
+from bridge.steps.placing import Landing
+
+DESCENT = SpeedZone(length=0.012, speed=0.15)
+ON_COURSE = 0.002  # metres beside the line of descent
+UNWEIGHED = 0.5  # kilograms
+RETURN_SPEED = 0.1  # m/s
+
+
+def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, landing: Landing) -> None:
+    """Carry it to the spot, and lower it. If it raises, the object is still held."""
+    executor.enter("carry")
+    above = scene.kinematics.pose(landing.path[-1])
+    try:
+        travel(executor, scene, landing.path, landing.allowed, end=DESCENT)
+    except CannotDo as error:
+        # The object reached lower than it seemed to, and has landed early.
+        short = scene.state.tcp_pose()[:3, 3] - above[:3, 3]
+        if error.code != Code.CONTACT or norm(short[:2]) > ON_COURSE or short[2] > DESCENT.length:
+            raise
+        return
+    executor.enter("land")
+    unseen = attached.unseen_height
+    seen_part = replace(attached.shape, pose=shifted(attached.shape.pose, unseen * attached.base[:3, 2]))
+    allowed = replace(FINGERTIP_CONTACT, attached=seen_part)
+    below = shifted(above, -(PLACING.search_from + PLACING.search_to + unseen) * UP)
+    touch = PLACING.touch + PLACING.touch_per_kilogram * (UNWEIGHED if attached.mass is None else attached.mass)
+    for _ in range(PLACING.probes):
+        path = clear_line(scene, below, allowed)
+        motion = scene.motion(path, allowed, ContactSearch(-UP, touch), tool_speed=PLACING.landing_speed)
+        if execute(executor, scene, motion).ending != "contact":
+            break
+        lowered = above[2, 3] - scene.state.tcp_pose()[2, 3]
+        as_expected = abs(lowered - PLACING.search_from) < PLACING.expected_within
+        if as_expected or _is_borne(executor, scene, allowed, touch):
+            return
+    travel(executor, scene, clear_line(scene, above, allowed), allowed, tool_speed=RETURN_SPEED)
+    raise CannotDo(
+        Code.NO_CONTACT,
+        "The object met no surface as far down as the hand could go, so it is still held. Choose another spot.",
+        contact=False,
+    )
+
+
+def _is_borne(executor: Executor, scene: PlanningScene, allowed: AllowedCollisions, touch: float) -> bool:
+    """A support's force goes as the hand rises, and comes again as it sinks. A sensor's drift does neither."""
+    down, pressing = scene.state.tcp_pose(), executor.feel(FEELING.zeroing).mean(0)
+    up = clear_line(scene, shifted(down, PLACING.probe * UP), allowed)
+    executor.follow(scene.motion(up, allowed, tool_speed=PLACING.landing_speed))
+    raised = executor.feel(FEELING.zeroing).mean(0)
+    if pressing[2] - raised[2] < PLACING.borne_share * touch:
+        executor.tare.rest_free(raised, load_of(scene))
+        return False
+    executor.follow(scene.motion(up[::-1], allowed, tool_speed=PLACING.landing_speed))
+    return True
