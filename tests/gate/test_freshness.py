@@ -5,14 +5,14 @@ from types import SimpleNamespace
 import pytest
 
 from bridge.gate import control
-from bridge.gate.senses import FRESH_FOR
+from bridge.parameters import EXECUTION
 from bridge.record import open_record
 from support.scenes import block, cell_with, mark_top
 
 ABOVE = {"offset": (0, 0, 0.2)}
 
 
-@pytest.mark.parametrize("pause", [0, FRESH_FOR + 0.1])
+@pytest.mark.parametrize("pause", [0, EXECUTION.fresh_for + 0.1])
 def test_a_pause_brings_a_new_look_and_leaves_the_chain_of_evidence_alone(pause):
     with cell_with(block("cube", 0.5, 0)) as (cell, sim):
         top = mark_top(cell, sim, "cube")
@@ -29,7 +29,7 @@ def test_a_thing_that_moved_during_a_pause_outdates_its_mark():
     with cell_with(block("cube", 0.5, 0)) as (cell, sim):
         top = mark_top(cell, sim, "cube")
         sim.data.qpos[sim.model.jnt_qposadr[sim.model.body("cube").jntadr[0]] + 1] += 0.15
-        sim.clock.sleep(FRESH_FOR + 0.1)
+        sim.clock.sleep(EXECUTION.fresh_for + 0.1)
         assert cell.call("move_to", point=top.id, **ABOVE).code == "stale_evidence"
 
 
