@@ -47,6 +47,16 @@ class Cites:
     kind: Literal["observation", "mark", "any"]
 
 
+@dataclass(frozen=True)
+class Since:
+    """Marks a field that was added to a released tool.
+
+    One more field would change a ROS type's hash and so break its clients. Each revision has types of its own.
+    """
+
+    revision: int
+
+
 class Request(BaseModel):
     """The arguments of one call."""
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from bridge.contract.base import Cites, Direction, Name, Request, ToolSpec, Vector
+from bridge.contract.base import Cites, Direction, Name, Request, Since, ToolSpec, Vector
 from bridge.contract.basic import GripForce
 from bridge.contract.observation import ActionResult
 from bridge.contract.spatial import require_one_of
@@ -22,7 +22,9 @@ class Grasp(Request):
     approach: Direction | None = Field(None, description="Where the fingers point. Default: chosen for you.")
     jaw: Direction | None = Field(None, description="The line they close along. Default: chosen for you.")
     force: GripForce | None = Field(None, description="Newtons, 20 to 235. Default: to suit the weight.")
-    preview: bool = Field(False, description="Choose the grasp and check the way only; nothing moves.")
+    preview: Annotated[bool, Since(2)] = Field(
+        False, description="Choose the grasp and check the way only; nothing moves."
+    )
 
     @model_validator(mode="after")
     def _jaw_is_across_approach(self) -> Self:

@@ -87,5 +87,5 @@ def _text(value: Any) -> str:
 
 
 def _present(slots: Iterable[Slot], message: Any) -> list[Slot]:
-    """An old build of the interfaces may lack a field. The node warns of that as it starts."""
+    """An earlier revision lacks some fields. So may an old build, of which the node warns as it starts."""
     return [slot for slot in slots if hasattr(message, slot.name)]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from bridge.contract import BUILT_IN_TOOLS, RobotState, ToolSpec
-from bridge.ros.layout import UNSET, Slot, carries_images, has_action, request_slots, result_slots, type_name
+from bridge.ros.layout import UNSET, Slot, carries_images, has_action, request_slots, result_slots, revisions, type_name
 
 PACKAGE = Path(__file__).parents[2] / "ros2_ws" / "src" / "bridge_interfaces"
 BANNER = "# Generated from bridge/contract by `python -m bridge.ros.generate`. Do not edit.\n"
@@ -81,12 +81,13 @@ def write(package: Path = PACKAGE, tools: Mapping[str, ToolSpec] = BUILT_IN_TOOL
 def _tool_files(tools: Mapping[str, ToolSpec]) -> dict[str, str]:
     files = {"srv/Call.srv": CALL, "srv/Presence.srv": PRESENCE, **dict(_nested_messages(FEEDBACK))}
     for spec in tools.values():
-        results = result_slots(spec.result)
-        service = f"{_comment(spec.description)}\n{_request(spec)}---\n{_result(results)}"
-        files[f"srv/{type_name(spec.name)}.srv"] = service
-        if has_action(spec):
-            files[f"action/{type_name(spec.name)}.action"] = f"{service}---\n{_result(FEEDBACK)}"
-        files.update(_nested_messages(results))
+        for revision in revisions(spec):
+            results = [slot for slot in result_slots(spec.result) if slot.revision <= revision]
+            service = f"{_comment(spec.description)}\n{_request(spec, revision)}---\n{_result(results)}"
+            files[f"srv/{type_name(spec.name, revision)}.srv"] = service
+            if has_action(spec):
+                files[f"action/{type_name(spec.name, revision)}.action"] = f"{service}---\n{_result(FEEDBACK)}"
+            files.update(_nested_messages(results))
     return files
 
 
@@ -98,8 +99,8 @@ def _nested_messages(slots: Iterable[Slot]) -> Iterator[tuple[str, str]]:
             yield from _nested_messages(slot.members)
 
 
-def _request(spec: ToolSpec) -> str:
-    slots = [*request_slots(spec.request), CLIENT]
+def _request(spec: ToolSpec, revision: int) -> str:
+    slots = [*(slot for slot in request_slots(spec.request) if slot.revision <= revision), CLIENT]
     if carries_images(result_slots(spec.result)):
         slots.append(Slot("with_pixels", "scalar", "bool", PIXELS, spec.effect == "reads"))
     text = "".join(_comment(slot.description) + _argument(slot) for slot in slots)

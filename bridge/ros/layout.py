@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from bridge.contract import ToolSpec
+from bridge.contract.base import Since
 
 # A ROS number cannot be absent, and a forgotten gripper width must not mean "closed". NaN would not do as
 # the default: a NaN that a program computed has to reach the gate and be refused.
@@ -28,6 +29,7 @@ class Slot:
     default: Any = None
     nullable: bool = False
     members: tuple["Slot", ...] = ()
+    revision: int = 1  # the first that has it
 
     @property
     def flagged(self) -> bool:
@@ -40,8 +42,16 @@ class Slot:
         return self.kind == "scalar" and self.default is None and self.type in ("bool", "int64")
 
 
-def type_name(tool: str) -> str:
-    return tool.title().replace("_", "")
+def type_name(tool: str, revision: int = 1) -> str:
+    return tool.title().replace("_", "") + (f"V{revision}" if revision > 1 else "")
+
+
+def service_name(tool: str, revision: int = 1) -> str:
+    return f"v{revision}/{tool}" if revision > 1 else tool
+
+
+def revisions(spec: ToolSpec) -> list[int]:
+    return sorted({slot.revision for slot in (*request_slots(spec.request), *result_slots(spec.result))})
 
 
 def has_action(spec: ToolSpec) -> bool:
@@ -51,7 +61,9 @@ def has_action(spec: ToolSpec) -> bool:
 @cache
 def result_slots(model: type[BaseModel]) -> tuple[Slot, ...]:
     schema = model.model_json_schema()
-    return _members(schema, schema.get("$defs", {}))
+    fields = model.model_fields.items()
+    since = {name: each.revision for name, field in fields for each in field.metadata if isinstance(each, Since)}
+    return tuple(replace(slot, revision=since.get(slot.name, 1)) for slot in _members(schema, schema.get("$defs", {})))
 
 
 @cache
@@ -113,4 +125,11 @@ def _item_of(shape: Schema) -> Schema:
 
 
 def _as_json(slot: Slot) -> Slot:
-    return Slot(slot.name, "json", "string", f"{slot.description} As JSON.".strip(), nullable=slot.nullable)
+    return Slot(
+        slot.name,
+        "json",
+        "string",
+        f"{slot.description} As JSON.".strip(),
+        nullable=slot.nullable,
+        revision=slot.revision,
+    )

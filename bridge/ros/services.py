@@ -19,7 +19,7 @@ from bridge.gate.gate import Gate
 from bridge.ros.convert import arguments_of, fill
 from bridge.ros.envelope import Attachments, decode_arguments, encode_tools
 from bridge.ros.generate import CLIENT, digest
-from bridge.ros.layout import has_action, type_name
+from bridge.ros.layout import has_action, revisions, service_name, type_name
 from bridge.ros.messages import image_message
 from bridge.ros.session import Session, call_qos
 
@@ -42,10 +42,12 @@ class Services:
             log.warning("bridge_interfaces was built from another contract, and may lack tools or fields. Rebuild it.")
         # Tools above the run's tier are offered too: the gate then says why it refuses them.
         for spec in BUILT_IN_TOOLS.values():
-            if interface := getattr(srv, type_name(spec.name), None):
-                self._offer(interface, spec.name, partial(self._typed_call, spec))
-            if has_action(spec) and (interface := getattr(action, type_name(spec.name), None)):
-                self._offer_action(interface, spec)
+            for revision in revisions(spec):
+                kind, name = type_name(spec.name, revision), service_name(spec.name, revision)
+                if interface := getattr(srv, kind, None):
+                    self._offer(interface, name, partial(self._typed_call, spec))
+                if has_action(spec) and (interface := getattr(action, kind, None)):
+                    self._offer_action(interface, name, spec)
         self._offer(srv.Call, "call", self._json_call)
         self._offer(srv.Presence, "heartbeat", partial(self._presence, gate.heartbeat))
         self._offer(srv.Presence, "release", partial(self._presence, gate.release))
@@ -63,11 +65,11 @@ class Services:
     def _offer(self, interface: Any, name: str, callback: Callable[..., Any]) -> None:
         self._node.create_service(interface, f"~/{name}", callback, qos_profile=call_qos(), callback_group=self._group)
 
-    def _offer_action(self, interface: Any, spec: ToolSpec) -> None:
+    def _offer_action(self, interface: Any, name: str, spec: ToolSpec) -> None:
         ActionServer(
             self._node,
             interface,
-            f"~/{spec.name}",
+            f"~/{name}",
             partial(self._pursue, interface, spec),
             callback_group=self._group,
             handle_accepted_callback=self._accept,

@@ -34,7 +34,7 @@ def near(points, position, radius=0.04):
 
 
 def test_the_table_and_the_robot_are_left_out(look_at):
-    assert len(look_at()[0].world().cloud) < 10
+    assert len(world_of(look_at()[0]).cloud) < 10
 
 
 def test_a_hidden_thing_is_remembered_and_a_moved_one_forgotten(look_at):

@@ -1,6 +1,6 @@
 # Generated from bridge/contract by `python -m bridge.ros.generate`. Do not edit.
 
-# Joint angles from shoulder pan to wrist 3, in radians.
+# Joint angles from the base outwards, in radians.
 float64[] joints
 # The tool point, between the fingertip pads.
 float64[] position
