@@ -40,8 +40,8 @@ lint: install-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy bridge
-	# mypy does not know `package-dir`. This link lets it find what the suites import.
-	mkdir -p build/mypy/bridge && ln -sfn ../../../sim_backend build/mypy/bridge/sim_backend
+	# mypy does not know `package-dir`. These links let it find what the suites and calibration import.
+	mkdir -p build/mypy/bridge && for folder in sim_backend robot_backend; do ln -sfn ../../../$$folder build/mypy/bridge/; done
 	for folder in tools sim_backend suites robot_backend calibration; do $(BIN)/mypy $$folder || exit 1; done
 	$(BIN)/lint-imports
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self
@@ -104,7 +105,7 @@ class Calibration(_Section):
         return config.model_copy(update=changes)
 
     def _camera(self, name: str, present: CameraCalibration) -> CameraCalibration:
-        measured = self.cameras.get(name)
+        measured = self.cameras.get(find_camera(name, self.cameras) or name)
         if measured is None:
             problem = f"the calibration has no camera {name!r}, only {', '.join(map(repr, self.cameras))}"
         elif measured.mount != present.mount:
@@ -131,6 +132,12 @@ class Calibration(_Section):
         except OSError as error:
             raise ArmbridgeError(f"calibration file {path} cannot be written: {error.strerror}") from error
         return kept
+
+
+def find_camera(name: str, names: Collection[str]) -> str | None:
+    """The one of `names` that is meant: itself, or else the only one that differs from it in case alone."""
+    alike = [name] if name in names else [other for other in names if other.lower() == name.lower()]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _write_whole(path: Path, data: bytes) -> None:

@@ -22,6 +22,16 @@ def calibrate(
     by_hand: Annotated[bool, Option("--by-hand", help="You move the arm, and press Enter at each pose.")] = False,
     capture: Annotated[Path | None, Option(help="Solve this saved capture, with no cell.")] = None,
     export_ros: Annotated[Path | None, Option(help="Only print this calibration file as a ROS launch file.")] = None,
+    imports: Annotated[
+        list[str] | None,
+        Option(
+            "--import", help="CAMERA=FILE: only take in a result or samples of easy_handeye2 or MoveIt. Repeatable."
+        ),
+    ] = None,
+    frames: Annotated[
+        list[str] | None, Option("--frame", help="With --import, what a frame's name means: world=base_link.")
+    ] = None,
+    frame_prefix: Annotated[str, Option(help="With --export-ros, put this before each frame's name.")] = "",
     table_board: Annotated[str | None, Option(help=BOARD_HELP)] = None,
     hand_board: Annotated[str | None, Option(help="The board on the gripper, described likewise.")] = None,
     speed: Annotated[float, Option(min=0.01, max=1, help="A fraction of the cell's speed limit.")] = 0.5,
@@ -40,6 +50,7 @@ def calibrate(
         "--by-hand": by_hand,
         "--capture": capture,
         "--export-ros": export_ros,
+        "--import": imports,
     }
     if len(chosen := [name for name, value in modes.items() if value]) > 1:
         raise ArmbridgeError(f"{' and '.join(chosen)} cannot be used together")
@@ -47,13 +58,19 @@ def calibrate(
         raise ArmbridgeError("--still goes with --check. To calibrate without the bridge moving the arm, use --by-hand")
     if cell and calibration:
         raise ArmbridgeError("--calibration is for the simulated cell. A cell file names its own, under calibration:")
+    if (imports or frames) and not (imports and cell):
+        raise ArmbridgeError("--import needs --cell, whose cameras it calibrates, and --frame goes with --import")
+    if frame_prefix and not export_ros:
+        raise ArmbridgeError("--frame-prefix goes with --export-ros. --import reads frames under any prefix")
 
     from . import jobs
 
     boards = {"table": table_board, "hand": hand_board}
     target, options = shared.choose_backend(cell, scene=scene, seed=seed, sensors=sensors, calibration=calibration)
     if export_ros is not None:
-        jobs.export_ros(export_ros)
+        jobs.export_ros(export_ros, frame_prefix)
+    elif imports and cell:
+        jobs.run_import(cell, imports, frames or [], jobs.choose_file(out or cell.parent / "calibration.json"), as_json)
     elif print_boards is not None:
         jobs.print_boards(jobs.choose_boards(boards), print_boards, as_json)
     elif check:

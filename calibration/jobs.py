@@ -1,8 +1,9 @@
 """What `armbridge calibrate` does in each of its modes."""
 
 import json
+import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,14 @@ from bridge.board import Board
 from bridge.calibration_file import FORMAT, MAX_FILE_SIZE, load_calibration
 from bridge.errors import ArmbridgeError
 from bridge.record.output import is_anothers
+from bridge.robot_backend.cell_file import load_cell_file
 from bridge.text import printable, read_text
 
 from .by_hand import collect_by_hand
 from .calibrating import collect
 from .capture import DEFAULT_BOARDS, Capture, Role, load_capture, usable_boards
 from .checking import check
+from .imported.importing import import_calibration
 from .printing import describe_board, parse_board, print_board
 from .report import render_report
 from .ros_export import static_transforms
@@ -55,8 +58,31 @@ def choose_file(path: Path) -> Path:
     return path
 
 
-def export_ros(path: Path) -> None:
-    typer.echo(static_transforms(load_calibration(path)), nl=False)
+def export_ros(path: Path, frame_prefix: str) -> None:
+    if not re.fullmatch(r"[\w/]{0,40}", frame_prefix, re.ASCII):
+        raise ArmbridgeError("--frame-prefix takes up to 40 letters, digits, underscores and slashes")
+    typer.echo(static_transforms(load_calibration(path), frame_prefix), nl=False)
+
+
+def run_import(cell: Path, imports: Sequence[str], frames: Sequence[str], out: Path, as_json: bool) -> None:
+    """It reads the cell file, and connects to nothing."""
+    files = {camera: Path(file).expanduser() for camera, file in _pairs("--import", "CAMERA=FILE", imports).items()}
+    guessed = load_cell_file(cell).model_copy(update={"calibration": None}).to_config()
+    earlier = load_calibration(out) if out.exists() else None
+    calibration = import_calibration(guessed, files, _pairs("--frame", "NAME=KNOWN_FRAME", frames), earlier)
+    paths = {label: str(path) for label, path in (("calibration", out), ("previous", calibration.save(out))) if path}
+    if as_json:
+        _say(json.dumps({**calibration.model_dump(mode="json"), "hash": calibration.hash, "files": paths}))
+    else:
+        use = f"Name {out} under calibration: in the cell file, then test it with armbridge calibrate --check."
+        _say("\n".join([*calibration.notes[-len(files) :], use]))
+
+
+def _pairs(option: str, form: str, given: Sequence[str]) -> dict[str, str]:
+    pairs = {name: value for name, _, value in (text.partition("=") for text in given) if name and value}
+    if len(pairs) != len(given):
+        raise ArmbridgeError(f"{option} takes {form}, once for each name")
+    return pairs
 
 
 def print_boards(boards: Mapping[Role, Board], folder: Path, as_json: bool) -> None:

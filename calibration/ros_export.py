@@ -7,12 +7,12 @@ from scipy.spatial.transform import Rotation
 from bridge.calibration_file import Calibration
 from bridge.config import ToolMount
 from bridge.motion.kinematics import Kinematics
-from bridge.ros_names import FLANGE, ROOT, TOOL, optical_frame
+from bridge.ros_names import FLANGE, ROOT, TOOL, optical_frame, ros_name
 
 FLAGS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
 
-def static_transforms(calibration: Calibration) -> str:
+def static_transforms(calibration: Calibration, prefix: str = "") -> str:
     """The frames are named as the bridge node names them."""
     frames = [
         (FLANGE if camera.mount == "flange" else ROOT, optical_frame(name), camera.pose)
@@ -25,7 +25,8 @@ def static_transforms(calibration: Calibration) -> str:
     for parent, child, pose in frames:
         values = (*pose[:3, 3], *Rotation.from_matrix(pose[:3, :3]).as_quat())
         numbers = " ".join(f"--{flag} {value:.8f}" for flag, value in zip(FLAGS, values, strict=True))
-        node = {"pkg": "tf2_ros", "exec": "static_transform_publisher", "name": f"{child}_publisher"}
+        parent, child = prefix + parent, prefix + child
+        node = {"pkg": "tf2_ros", "exec": "static_transform_publisher", "name": f"{ros_name(child)}_publisher"}
         ElementTree.SubElement(launch, "node", node, args=f"{numbers} --frame-id {parent} --child-frame-id {child}")
     ElementTree.indent(launch)
     return ElementTree.tostring(launch, encoding="unicode") + "\n"

@@ -1,20 +1,28 @@
 """Taught poses: a file of joint angles, as people write it."""
 
+import csv
 import json
 import re
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import BaseModel, Field
 
 from bridge.errors import ArmbridgeError
 from bridge.geometry import Array
 from bridge.motion.kinematics import JOINT_LIMITS
+from bridge.robot_backend.quantities import Number
+from bridge.robot_backend.yaml_text import Document, naming
 from bridge.text import read_text
 
 from .diagnosis import MIN_POSES
 
-MAX_POSES, MAX_FILE_SIZE = 200, 1_000_000
+LABEL = "poses file"
+MAX_POSES, MAX_FILE_SIZE, LONGEST_LINE = 200, 1_000_000, 10_000
+COMMENT = r"#(?![A-Z]{1,5}[/!?]).*"  # a spreadsheet's #N/A is none
+DECIMAL_COMMA = r"(?<=\d),(?=\d)"
 JOINT_HEADINGS = ("pan|base", "lift|shoulder(?!.?pan)", "elbow", "wrist.?1", "wrist.?2", "wrist.?3")
 
 
@@ -33,38 +41,99 @@ def as_poses(poses: ArrayLike) -> Array:
     return joints
 
 
+class _JointStates(BaseModel):
+    """As MoveIt's hand-eye calibration saves them."""
+
+    joint_names: list[str]
+    joint_values: list[Annotated[list[Number], Field(min_length=6, max_length=6)]]
+
+
 def read_poses(path: Path) -> Array:
-    """A JSON list of poses, or text with six numbers to a line."""
-    text = read_text(path, "poses file", MAX_FILE_SIZE)
+    """A JSON list of poses, MoveIt's joint states, or text with six angles to a line beside any columns of words."""
+    text = "\n".join(read_text(path, LABEL, MAX_FILE_SIZE).splitlines())
+    if re.search(r"^\W*joint_values\W*:", text, re.MULTILINE):
+        with naming(path, LABEL):
+            states = Document(text).validated(_JointStates)
+        if len(states.joint_names) != 6 or (order := _named_cells(states.joint_names)) is None:
+            raise ArmbridgeError(f"{LABEL} {path}: joint_names are not the six joints of a UR arm")
+        return as_poses([[row[column] for column in order] for row in states.joint_values])
     try:
         rows = json.loads(text)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError) as error:
+        if re.search(r"\[\s*\[ *\n\s*[-\d.]+,\n", text):  # JSON with one angle to a line
+            raise ArmbridgeError(f"{LABEL} {path} is not JSON: {error}") from error
         rows = _read_rows(path, text)
+    if rows == []:
+        raise ArmbridgeError(f"{LABEL} {path} holds no pose")
     return as_poses(rows)
 
 
 def _read_rows(path: Path, text: str) -> list[list[float]]:
     rows: list[list[float]] = []
     order = list(range(6))
-    for number, line in enumerate(text.splitlines(), 1):
-        line = re.sub(r"#(?![A-Z]{1,5}[/!?]).*", "", line).replace("\u2212", "-")  # a spreadsheet's #N/A is no comment
-        if ";" in line or "\t" in line.strip():
-            line = re.sub(r"(?<=\d),(?=\d)", ".", line)  # a decimal comma
-        fields = re.findall(r"""[^\s,;"'\[\]]+""", line)
-        numbers = [float(field) for field in fields if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", field)]
-        if len(numbers) == len(fields) == 6:
-            rows.append([numbers[column] for column in order])
-        elif not rows and (named := _joint_columns(line)):
-            order = named
-        elif fields and (rows or 2 * len(numbers) >= len(fields)):  # words before the first pose are a heading
-            raise ArmbridgeError(
-                f"poses file {path}, line {number}: expected six joint angles, not {line.strip()[:80]!r}"
-            )
+    columns: list[int] | None = None  # of the joints, in a table that has others too
+    headed = False  # a heading names those, so that the others may hold numbers
+    for number, whole in enumerate(text.replace("\u2212", "-").splitlines(), 1):
+        line = re.sub(COMMENT, "", whole)
+        if not re.search(r"""[^\s,;"'\[\]]""", line):
+            continue
+        cells, fields = _cells(whole), _fields(line)
+        numeric = {column: value for column, value in enumerate(map(_number, cells)) if value is not None}
+        numbers = [value for value in map(_number, fields) if value is not None]
+        if not rows and len(numeric) < 6 and (named := _named_cells(cells) or _named_in(line)):
+            order = np.argsort(np.argsort(named)).tolist()
+            headed = len(cells) > 6 and _named_cells(cells) is not None
+            columns = named if headed else None
+            continue
+        plain = len(numbers) == len(fields) == 6
+        if columns is None and not rows and not plain and len(numeric) == 6:
+            columns = [list(numeric)[place] for place in order]
+        if columns is not None and set(columns) <= set(numeric) and (headed or len(numeric) == 6):
+            rows.append([numeric[column] for column in columns])
+        elif plain and (columns is None or len(cells) == 6):
+            rows.append([numbers[place] for place in order])
+        elif rows or _is_meant_as_a_pose(fields):  # words before the first pose are a heading
+            raise ArmbridgeError(f"{LABEL} {path}, line {number}: expected six joint angles, not {line.strip()[:80]!r}")
     return rows
 
 
-def _joint_columns(heading: str) -> list[int] | None:
-    """Each joint's column, if the heading names all six. ROS lists them alphabetically."""
+def _is_meant_as_a_pose(fields: list[str]) -> bool:
+    numbers = sum(_number(field) is not None for field in fields)
+    return 2 * numbers >= len(fields) or sum(bool(re.search(r"\d\.\d", field)) for field in fields) >= 4
+
+
+def _cells(line: str) -> list[str]:
+    """As a spreadsheet would split the line."""
+    unquoted = re.sub(r'"[^"]*"', "", line.strip())
+    delimiter = max("\t;,", key=lambda mark: unquoted.count(mark) >= 5)
+    if unquoted.count(delimiter) < 5:
+        return line.split()
+    return [
+        cell.strip() for cell in next(csv.reader([line[:LONGEST_LINE]], delimiter=delimiter, skipinitialspace=True))
+    ]
+
+
+def _fields(line: str) -> list[str]:
+    """Split at any separator, for lines that were typed or pasted from a program."""
+    if ";" in line or "\t" in line.strip():
+        line = re.sub(DECIMAL_COMMA, ".", line)
+    return re.findall(r"""[^\s,;"'\[\]]+""", line)
+
+
+def _number(cell: str) -> float | None:
+    text = re.sub(DECIMAL_COMMA, ".", re.sub(COMMENT, "", cell).strip(" '[]"))
+    return float(text) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) else None
+
+
+def _named_cells(cells: list[str]) -> list[int] | None:
+    """Each joint's column, if one cell names each. ROS lists them alphabetically."""
+    found = [[at for at, cell in enumerate(cells) if re.search(name, cell, re.IGNORECASE)] for name in JOINT_HEADINGS]
+    columns = [places[0] for places in found if len(places) == 1]
+    return columns if len(set(columns)) == 6 else None
+
+
+def _named_in(heading: str) -> list[int] | None:
+    """Where each joint's name begins, for a heading whose names hold spaces."""
     found = [re.search(pattern, heading, re.IGNORECASE) for pattern in JOINT_HEADINGS]
     starts = [match.start() for match in found if match]
-    return [sorted(starts).index(start) for start in starts] if len(starts) == 6 else None
+    return starts if len(starts) == 6 else None

@@ -7,25 +7,36 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationInfo, model_validator
 
 from bridge import config
 from bridge.calibration_file import Calibration, load_calibration
 from bridge.errors import ArmbridgeError, did_you_mean
 from bridge.geometry import look_at, norm, unit
+from bridge.text import read_text
 
-from .quantities import ANGLE, FORCE, FRACTION, LENGTH, MASS, TIME, Angle, Position, Size, ToolPosition, per, quantity
-from .yaml_text import Document, YamlError
+from .quantities import (
+    ANGLE,
+    FORCE,
+    FRACTION,
+    LENGTH,
+    MASS,
+    TIME,
+    Angle,
+    Position,
+    Size,
+    ToolPosition,
+    per,
+    quantity,
+)
+from .realsense.camera_info import CameraInfo, load_camera_info
+from .ur.kinematics_file import load_kinematics
+from .yaml_text import MAX_FILE_SIZE, Document, UnknownKey, YamlError, naming
 
+LABEL = "cell file"
 _LIMITS, _WORKSPACE = config.Limits(), config.Workspace()
 _HOST_NAME = r"[A-Za-z][\w-]{0,62}(\.[\w-]{1,63})*"
 _Resolution = tuple[Annotated[int, Field(ge=240, le=1280)], Annotated[int, Field(ge=180, le=800)]]
-
-
-class _UnknownKey(ValueError):
-    def __init__(self, key: str, choices: list[str]) -> None:
-        super().__init__(f"is not a key; {did_you_mean(key.lower(), choices)}")
-        self.key = key
 
 
 def _address(text: str) -> str:
@@ -54,6 +65,18 @@ def _name(text: str) -> str:
     return text
 
 
+def _mount(text: Any) -> str:
+    word = str(text).lower()
+    return "flange" if word == "wrist" else word
+
+
+def _beside_the_cell_file(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context or "") / path.expanduser()
+
+
+_File = Annotated[Path, AfterValidator(_beside_the_cell_file)]
+
+
 class _Section(BaseModel, frozen=True):
     @model_validator(mode="before")
     @classmethod
@@ -62,13 +85,17 @@ class _Section(BaseModel, frozen=True):
             raise ValueError(f"must hold keys ({', '.join(cls.model_fields)}), each as `key: value` on its own line")
         for key in given:
             if key not in cls.model_fields:
-                raise _UnknownKey(key, list(cls.model_fields))
+                raise UnknownKey(key, did_you_mean(key.lower(), list(cls.model_fields)))
         return {key: value for key, value in given.items() if value is not None}
 
 
 class Robot(_Section, frozen=True):
     address: Annotated[str, AfterValidator(_address)]
     timeout: Annotated[float, quantity(TIME, 0.1, 3)] = 0.25
+    kinematics: _File | None = None
+
+    def geometry(self) -> config.ArmGeometry | None:
+        return None if self.kinematics is None else load_kinematics(self.kinematics)
 
 
 class Tool(_Section, frozen=True):
@@ -134,17 +161,28 @@ class Pose(_Section, frozen=True):
 
 class Camera(_Section, frozen=True):
     serial: Annotated[str, AfterValidator(_serial)]
-    mount: Literal["base", "flange"]
+    mount: Annotated[Literal["base", "flange"], BeforeValidator(_mount)]
     pose: Pose
     resolution: _Resolution = (640, 480)
     depth_resolution: _Resolution | None = None
     fps: int = Field(30, ge=5, le=90)
+    camera_info: _File | None = None
 
     @model_validator(mode="after")
     def _is_within_reach(self) -> Self:
         if self.mount == "flange" and norm(self.pose.position) > 0.4:
             raise ValueError("is on the flange, so its position is in the flange frame and within 0.4 m")
         return self
+
+    def lens(self) -> CameraInfo | None:
+        """The user's own calibration of the colour camera, which replaces the device's."""
+        lens = None if self.camera_info is None else load_camera_info(self.camera_info)
+        if lens is not None and (lens.width, lens.height) != self.resolution:
+            raise ArmbridgeError(
+                f"camera_info file {self.camera_info} is for images of {lens.width} x {lens.height}: "
+                f"give that camera `resolution: [{lens.width}, {lens.height}]` in the cell file"
+            )
+        return lens
 
     def guess(self) -> config.CameraCalibration:
         return config.CameraCalibration(
@@ -160,7 +198,7 @@ class CellFile(_Section, frozen=True):
     version: Literal["1"] = "1"
     robot: Robot
     cameras: dict[Annotated[str, AfterValidator(_name)], Camera] = Field(min_length=1, max_length=8)
-    calibration: Path | None = None
+    calibration: _File | None = None
     tool: Tool = Tool()
     gripper: Gripper = Gripper()
     limits: Limits = Limits()
@@ -194,27 +232,11 @@ class CellFile(_Section, frozen=True):
 
 
 def load_cell_file(path: str | Path) -> CellFile:
+    """The files that it names are found relative to it."""
     path = Path(path).expanduser()
-    try:
-        cell = _validated(Document(path))
-    except YamlError as error:
-        raise ArmbridgeError(f"cell file {path}{f', line {error.line}' if error.line else ''}: {error}") from error
-    calibration = cell.calibration and path.absolute().parent / cell.calibration.expanduser()
-    return cell.model_copy(update={"calibration": calibration})
-
-
-def _validated(document: Document) -> CellFile:
-    version = document.content.get("version") if isinstance(document.content, dict) else None
-    if version not in (None, "1"):  # first, because a later version's keys are unknown here
-        raise YamlError(f"it has version {version!r:.20}; this release reads 1", document.line_of(("version",)))
-    try:
-        return CellFile.model_validate(document.content)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place, cause = problem["loc"], problem.get("ctx", {}).get("error")
-        if isinstance(cause, _UnknownKey):
-            place = (*place, cause.key)
-        said = "is missing" if problem["type"] == "missing" else problem["msg"].removeprefix("Value error, ")
-        name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place if part != "[key]")
-        line = document.line_of(place)
-        raise YamlError(f"{repr(name[1:120])[1:-1] or 'it'} {said.removeprefix('Input ')}", line) from error
+    with naming(path, LABEL):
+        document = Document(read_text(path, LABEL, MAX_FILE_SIZE))
+        version = document.content.get("version") if isinstance(document.content, dict) else None
+        if version not in (None, "1"):  # first, because a later version's keys are unknown here
+            raise YamlError(f"it has version {version!r:.20}; this release reads 1", document.line_of(("version",)))
+        return document.validated(CellFile, context=path.absolute().parent)

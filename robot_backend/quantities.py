@@ -32,7 +32,8 @@ def quantity(units: Mapping[str, float], low: float, high: float) -> BeforeValid
         if found is None or (found[2] and found[2] not in units):
             comma = " with a point, not a comma," if re.search(r"\d,\d", text) else ""
             choices = ", ".join(filter(None, units))
-            raise ValueError(f"must be a number{comma} and may have a unit ({choices}); got {text!r:.40}")
+            may = f" and may have a unit ({choices})" if choices else ""
+            raise ValueError(f"must be a number{comma if may else comma.rstrip(',')}{may}; got {text!r:.40}")
         number, bare = float(found[1]) * units[found[2] or plain], not found[2]
         if not low <= number <= high:
             fits = bare and low <= number * units[mistaken] <= high
@@ -52,6 +53,8 @@ def _three(value: Any) -> Any:
     return value
 
 
+Word = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)  # a choice, in any case
+Number = Annotated[float, quantity({"": 1.0}, -1e6, 1e6)]
 Angle = Annotated[float, quantity(ANGLE, -1.001 * math.pi, 1.001 * math.pi)]
 _Coordinate = Annotated[float, quantity(LENGTH, -4, 4)]
 _ToolCoordinate = Annotated[float, quantity(LENGTH, -0.5, 0.5)]

@@ -34,6 +34,7 @@ class Stream:
 
     def __init__(self, bus: UsbBus, camera: Camera) -> None:
         self._bus, self._serial, self._period = bus, camera.serial, 1 / camera.fps
+        lens = camera.lens()
         self._pipeline = rs.pipeline(bus.context(camera.serial))
         self.depth_size = camera.depth_resolution or self._best_depth_size(camera)
         profile = self._pipeline.start(_request(camera, self.depth_size))
@@ -48,7 +49,7 @@ class Stream:
         )
         self._depth_unit = device.first_depth_sensor().get_depth_scale()
         colour, depth = (profile.get_stream(s).as_video_stream_profile() for s in (rs.stream.color, rs.stream.depth))
-        self._optics = Optics(colour.get_intrinsics(), depth.get_intrinsics(), depth.get_extrinsics_to(colour))
+        self._optics = Optics(colour.get_intrinsics(), depth.get_intrinsics(), depth.get_extrinsics_to(colour), lens)
 
     def frame_after(self, began: float) -> Frame:
         """An exposure lasts up to a frame period, so a frame must be stamped that much after `began`."""

@@ -12,6 +12,7 @@ from bridge.geometry import Array
 from bridge.ports import Frame
 
 from .bus import rs
+from .camera_info import CameraInfo
 
 GRID = 25  # points each way at which librealsense is asked about the lens
 HALF_PIXEL = 0.55  # a little over a half, so that noise opens no cracks between neighbours
@@ -20,17 +21,20 @@ HALF_PIXEL = 0.55  # a little over a half, so that noise opens no cracks between
 class Optics:
     """The image is the colour camera's, without its distortion."""
 
-    def __init__(self, colour: Any, depth: Any, depth_to_colour: Any) -> None:
-        """librealsense's `intrinsics` of the two streams, and the `extrinsics` between them."""
-        self._intrinsics = np.array([[colour.fx, 0, colour.ppx], [0, colour.fy, colour.ppy], [0, 0, 1]])
-        self._undistortion = _undistortion_map(colour) if any(colour.coeffs) else None
+    def __init__(self, colour: Any, depth: Any, depth_to_colour: Any, lens: CameraInfo | None = None) -> None:
+        """librealsense's `intrinsics` of the two streams, and their `extrinsics`. `lens` replaces `colour`'s."""
+        if lens is None:
+            self._intrinsics = np.array([[colour.fx, 0, colour.ppx], [0, colour.fy, colour.ppy], [0, 0, 1]])
+            self._undistortion = _undistortion_map(colour) if any(colour.coeffs) else None
+        else:
+            self._intrinsics, self._undistortion = lens.intrinsics, lens.undistortion_map()
         self._shape = colour.height, colour.width
         # A D400's depth is rectified on the device, so it has no distortion.
         depth_intrinsics = np.array([[depth.fx, 0, depth.ppx], [0, depth.fy, depth.ppy], [0, 0, 1]])
         rotation = np.reshape(depth_to_colour.rotation, (3, 3), order="F")
         self._homography = self._intrinsics @ rotation @ np.linalg.inv(depth_intrinsics)
         self._shift = self._intrinsics @ depth_to_colour.translation
-        self._reach = HALF_PIXEL * max(colour.fx / depth.fx, colour.fy / depth.fy)
+        self._reach = HALF_PIXEL * (np.diag(self._intrinsics)[:2] / (depth.fx, depth.fy)).max()
 
     def frame(self, rgb: Array, steps: Array, depth_unit: float) -> Frame:
         depth = np.zeros(self._shape, np.float32)

@@ -89,6 +89,13 @@ def test_a_capture_is_saved_exactly_and_a_lost_image_is_named(tmp_path, wrist_ca
         "0,1;-1,5;1,25;-1;-1,5;0 # a decimal comma\n" * 8,
         "elbow_joint shoulder_lift_joint shoulder_pan_joint wrist_1 wrist_2 wrist_3\n"
         + "1.25 -1.5 0.1 -1 -1.5 0\n" * 8,
+        "name,Base,Shoulder,Elbow,Wrist 1,Wrist 2,Wrist 3\n" + "pose #3,0.1,-1.5,1.25,-1,-1.5,0\n" * 8,
+        "n;elbow;lift;pan;wrist_1;wrist_2;wrist_3;note\n" + "7;1,25;-1,5;0,1;-1;-1,5;0;2 cm, tilted\n" * 8,
+        '0.1,-1.5,1.25,-1,-1.5,0,"left, 20 deg"\n0.1,-1.5,1.25,-1,-1.5,0\n' * 4,
+        "above 0.1 -1.5 1.25 -1 -1.5 0\n" * 8,
+        "joint_names: [a_elbow_joint, a_shoulder_lift_joint, a_shoulder_pan_joint, a_wrist_1, a_wrist_2, a_wrist_3]\n"
+        + "joint_values:\n"
+        + "  - [1.25, -1.5, 0.1, -1, -1.5, 0]\n" * 8,
         json.dumps([[0.1, -1.5, 1.25, -1, -1.5, 0]] * 8, indent=1),
     ],
 )
@@ -104,6 +111,9 @@ def test_taught_poses_are_read_as_people_write_them(tmp_path, text):
         ("0 0 0 0 0 0\n0 0 0 0 0\n", "line 2"),
         ("0 0 0 0 0 0\n", "too few"),
         ("#N/A,0,0,0,0,0\n", "line 1"),
+        ("0.1,(1.5),(1.2),(1.0),(1.5),0\n", "line 1"),
+        ("1,#N/A,0,0,0,0,0\n2,0,0,0,0,0,0\n", "line 2"),
+        ("n,pan,lift,elbow,wrist 1,wrist 2,wrist 3\n1,,0,0,0,0,0\n", "line 2"),
     ],
 )
 def test_bad_taught_poses_are_refused(tmp_path, text, cause):
@@ -131,6 +141,11 @@ def test_a_board_is_described_on_the_command_line():
     for text in ("square=30", "2x2", "dictionary=9X9_1", "20x20", "square=0mm,marker=1mm", "marker=60mm"):
         with pytest.raises(ArmbridgeError):
             parse_board(text, TABLE_BOARD)
+
+
+def test_a_calibration_fits_a_camera_whose_name_differs_in_case_alone():
+    config = CellConfig(cameras={name.capitalize(): camera for name, camera in CAMERAS.items()})
+    assert list(CALIBRATION.apply(config).cameras) == ["Left", "Right", "Wrist"]
 
 
 def test_ros_transforms_hold_the_poses():

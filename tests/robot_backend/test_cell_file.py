@@ -58,6 +58,8 @@ def test_a_serial_number_keeps_its_digits(load, typed):
         ("[0, 0, 0.155]", "[0, 0, 155e-3]"),
         ("[0, 0, 0.155]", "['0', +0, .155]"),
         ("speed: 0.2", "speed: 20%"),
+        ("mount: flange", "mount: Flange"),
+        ("mount: flange", "mount: Wrist"),
         ("mass: 1.0", "mass: 1000g"),
         ("yaw: 45 deg", "yaw: 45°"),
         ("yaw: 45 deg", f"yaw: {math.pi / 4}"),

@@ -1,0 +1,1 @@
+"""Hand-eye calibrations that were made with easy_handeye2 or MoveIt."""
