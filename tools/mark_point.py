@@ -18,7 +18,7 @@ def mark_point(context: ToolContext, request: MarkPoint) -> MarkPointResult:
     context.observations.evidence.marks[mark_id] = Mark(
         mark_id, request.observation, request.camera, found.position, found.normal, colour, found.uncertainty
     )
-    height = found.position[2] - context.config.table.height_at(*found.position[:2])
+    height = found.position[2] - context.scene.config.table.height_at(*found.position[:2])
     where = "at table height" if abs(height) <= found.uncertainty + 0.001 else f"{height * 1000:.0f} mm above the table"
     return MarkPointResult(
         position=triple(found.position),

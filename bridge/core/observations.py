@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from bridge.codes import Code
+from bridge.config import CellConfig
 from bridge.contract import Image, Observation
 from bridge.contract.media import quantise_depth
 from bridge.core.call import Call
@@ -13,6 +14,8 @@ from bridge.core.state import StateMonitor
 from bridge.errors import CannotDo, did_you_mean
 from bridge.geometry import Array, describe
 from bridge.parameters import EXECUTION
+from bridge.perception.depth_faults import depth_fault
+from bridge.perception.monitor import CameraMonitor
 from bridge.perception.persistence import sign_of_change
 from bridge.perception.view import View
 from bridge.ports import Cameras
@@ -33,10 +36,17 @@ class Observations:
     def forget(self) -> None:
         """Drop all that was located with the cameras' earlier poses."""
         self.evidence.marks.clear()
+        self.monitor = CameraMonitor(self._state.config)
+        self._reported: set[str] = set()  # the cameras whose faults the caller has been told of
         self.current = False  # nothing has acted since the newest observation
         self._views: dict[str, View] = {}
         self._shown: tuple[str, dict[str, View]] = ("", {})  # the observation that can be marked
         self._picked_up: dict[str, str] = {}
+
+    @property
+    def config(self) -> CellConfig:
+        """The cell, with the table where the cameras have measured it."""
+        return self.monitor.config
 
     @property
     def newest(self) -> Observation | None:
@@ -49,6 +59,10 @@ class Observations:
 
     def sense(self, cameras: Iterable[str] | None = None) -> Observation:
         """Read the sensors without making evidence of it. Safe from any thread."""
+        return self._sense(cameras)[0]
+
+    def _sense(self, cameras: Iterable[str] | None) -> tuple[Observation, dict[str, str]]:
+        """Also what is wrong with each depth image that cannot be right. An `Image` no longer shows that."""
         known = self._state.config.cameras
         names = list(known if cameras is None else dict.fromkeys(cameras))
         for name in names:
@@ -64,19 +78,19 @@ class Observations:
             images[name] = Image(
                 rgb=frame.rgb, depth=quantise_depth(frame.depth), intrinsics=frame.intrinsics, pose=pose
             )
-        return Observation(time=self._state.now(), images=images, robot=robot)
+        faults = {name: fault for name in names if (fault := depth_fault(frames[name].depth))}
+        return Observation(time=self._state.now(), images=images, robot=robot), faults
 
     def look(self, cameras: Iterable[str] | None = None) -> Observation:
         """Take an observation that goes into the record and becomes the newest."""
-        observation, call = self.sense(cameras), self.call
+        (observation, faults), call = self._sense(cameras), self.call
         is_result = call.tool == "observe" and not call.looks
         observation.id = f"obs-{call.number}" + ("" if is_result else f"-look{len(call.looks) + 1}")
         call.looks.append(observation)
         # The caller gets arrays that it may draw on; the tools keep their own.
         kept = observation.model_copy(deep=True)
         self.evidence.add_observation(kept)
-        calibrations = self._state.config.cameras
-        self._views = {name: View(name, image, calibrations[name]) for name, image in kept.images.items()}
+        self._views = self.monitor.views(kept, faults)
         self._shown = observation.id, self._views
         self.current = self._state.known = True
         return observation
@@ -119,6 +133,18 @@ class Observations:
         if camera not in views:
             raise CannotDo(Code.BAD_REQUEST, f"{observation} has no image {camera!r}; {did_you_mean(camera, views)}.")
         return views[camera]
+
+    def require_sight(self) -> None:
+        """Refuse if no camera can be relied on, for then nothing shows what is in the arm's way."""
+        if self.monitor.is_blind:
+            raise CannotDo(Code.CAMERA_FAULT, f"No camera can be relied on.{self.warnings(again=True)}")
+
+    def warnings(self, again: bool = False) -> str:
+        """A sentence, after a space, for each camera that is left out. Unless `again`, only for those not yet told."""
+        faults = self.monitor.faults
+        told = [name for name in faults if again or not (name in self._reported or self.monitor.is_excused(name))]
+        self._reported = (self._reported & faults.keys()) | set(told)
+        return "".join(f" The {name} camera is left out: {faults[name].cause}." for name in told)
 
     def confirm_mark(self, mark_id: str) -> Mark:
         """A mark, unless fresh depth shows that its surface has moved or gone.

@@ -48,7 +48,8 @@ class PlanningScene:
 
     @property
     def config(self) -> CellConfig:
-        return self.state.config
+        """The cell, with the table as measured."""
+        return self._observations.config
 
     @property
     def kinematics(self) -> Kinematics:
@@ -183,6 +184,7 @@ class PlanningScene:
 
     def require_clear(self, rows: Array, allowed: AllowedCollisions, widths: Sequence[float]) -> None:
         """Refuse unless these joint positions are clear while the fingers go from the first width to the last."""
+        self._observations.require_sight()
         near = np.ones(len(rows), bool)
         if allowed.near is not None:
             distances = np.linalg.norm(self.kinematics.pose(rows)[:, :3, 3] - allowed.near, axis=1)

@@ -35,7 +35,8 @@ def run_tool(context: ToolContext, call: Call, tool: Tool, request: Request) -> 
         result = answer(tool, **_describe_failure(context, call, error))
     if isinstance(result, ActionResult) and result.status in ("ok", "failed"):
         result = _with_observation(context, call, result)
-    return result.model_copy(update={"id": call.id, "based_on": call.based_on})
+    message = result.message + context.observations.warnings()
+    return result.model_copy(update={"id": call.id, "based_on": call.based_on, "message": message})
 
 
 def observe_aside(context: ToolContext, call: Call, tool: Tool, request: Observe, running: Call) -> Result:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bridge.config import CellConfig, Table
+from bridge.config import CellConfig
 from bridge.contract import Observation, RobotState
 from bridge.geometry import Array, norm
 from bridge.motion.robot import RobotVolume
@@ -48,28 +48,17 @@ class CameraMonitor:
         self._config = config
         self._histories = {name: _History() for name in config.cameras}
         self.fit = DepthFit(config)
+        self.config = config  # with the table as measured
         self.faults: dict[str, Fault] = {}  # why each camera that is left out is, as of its newest image
 
     @property
-    def table(self) -> Table:
-        """The table as measured, or as configured where the two agree or are too far apart to be the same."""
-        filed, measured = self._config.table, self.fit.table
-        return (
-            measured
-            if abs(measured.height_at(*WORK_AREA) - filed.height_at(*WORK_AREA)) < MAX_TABLE_CORRECTION
-            else filed
-        )
-
-    @property
     def is_blind(self) -> bool:
-        """No camera can be relied on. One on the wrist that has worked before may only be too close to something."""
-        excused = [
-            fault.cause == EMPTY
-            and self._config.cameras[name].mount == "flange"
-            and self._histories[name].has_had_depth
-            for name, fault in self.faults.items()
-        ]
-        return len(excused) == len(self._histories) and not all(excused)
+        """No camera can be relied on."""
+        return len(self.faults) == len(self._histories) and not all(map(self.is_excused, self.faults))
+
+    def is_excused(self, name: str) -> bool:
+        """A camera on the wrist that has worked before, and has no depth now, may only be too close to something."""
+        return self.faults[name].cause == EMPTY and self._is_on_wrist(name) and self._histories[name].has_had_depth
 
     def views(self, observation: Observation, depth_faults: Mapping[str, str]) -> dict[str, View]:
         """Check an observation's images, and give them corrected. `depth_faults` are `depth_fault`'s, by camera."""
@@ -86,7 +75,7 @@ class CameraMonitor:
             if cause := history.moved or faults.get(name):
                 self.faults[name] = Fault(cause, has_moved=history.moved is not None)
             views[name] = view.checked(
-                self.fit.correction(name), history.patch_noise, self.table, self.faults.get(name)
+                self.fit.correction(name), history.patch_noise, self.config.table, self.faults.get(name)
             )
         return views
 
@@ -122,12 +111,6 @@ class CameraMonitor:
             self._refit()
         usable = [view for name, view in raw.items() if name in tables and name not in faults]
         if not self.fit.is_as_filed and sum([self._take_in_arm(view, robot) for view in usable]):
-            self._refit()
-        for name in self.fit.hypothesis.moved:
-            history = self._histories[name]
-            history.moved = f"it has moved since it was calibrated, as it sees the table tilted. {RECALIBRATE}"
-            history.sightings, history.landmarks, history.table = {}, {}, None
-        if self.fit.hypothesis.moved:
             self._refit()
         return faults
 
@@ -229,3 +212,13 @@ class CameraMonitor:
     def _refit(self) -> None:
         sightings = (sighting for history in self._histories.values() for sighting in history.sightings.values())
         self.fit = DepthFit(self._config, filter(None, sightings))
+        for name in self.fit.hypothesis.moved:
+            moved = f"it has moved since it was calibrated, as it sees the table tilted. {RECALIBRATE}"
+            self._histories[name] = _History(moved=moved, has_had_depth=True)
+        if self.fit.hypothesis.moved:
+            return self._refit()
+        filed, measured = self._config.table, self.fit.table
+        is_near = abs(measured.height_at(*WORK_AREA) - filed.height_at(*WORK_AREA)) < MAX_TABLE_CORRECTION
+        self.config = (
+            self._config.model_copy(update={"table": measured}) if is_near and measured != filed else self._config
+        )

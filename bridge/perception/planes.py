@@ -33,6 +33,7 @@ class Plane:
     residuals: Array  # for every tile, how much nearer it is than the plane with the image's warp; NaN if it is empty
     pixel_noise: float  # one standard deviation of a pixel
     tile_noise: float  # what a tile's would be if its neighbours' errors were not alike: it weighs a tile in a fit
+    rounding: float  # the part of a pixel's noise that comes of depth in whole millimetres
 
     @property
     def distance(self) -> float:
@@ -49,6 +50,8 @@ class Tiles:
         self.shape = rows, columns = depth.shape[0] // self.size, depth.shape[1] // self.size
         samples = depth[: rows * self.size : step, : columns * self.size : step]
         seen = (samples > 0).astype(np.float32)
+        millimetres = samples[::8, ::8] * 1000
+        self._depth_step = 0.001 if np.abs(millimetres - np.rint(millimetres)).max(initial=0) < 0.01 else 0.0
         self._inverse = seen / np.maximum(samples, np.float32(1e-6))
         self._x = ((np.arange(columns * count) * step - intrinsics[0, 2]) / intrinsics[0, 0]).astype(np.float32)
         self._y = ((np.arange(rows * count) * step - intrinsics[1, 2]) / intrinsics[1, 1]).astype(np.float32)
@@ -104,7 +107,10 @@ class Tiles:
         # The sum of a tile's covariances with its neighbours. The fit has taken up some of it.
         shared = np.sum(grid * cv2.boxFilter(grid, -1, (5, 5), normalize=False, borderType=cv2.BORDER_CONSTANT))
         tile_noise = np.sqrt(1.5 * max(shared, np.sum(grid**2)) / len(rays))
-        return Plane(plane, members, residuals, self._pixel_noise(members, surface), max(tile_noise, LEAST_NOISE))
+        rounding = self._depth_step / np.sqrt(12) * np.sqrt(np.mean(self.inverse[members] ** 4))
+        pixel_noise = self._pixel_noise(members, surface)
+        # Rounding makes stripes, which are alike over more tiles than are asked.
+        return Plane(plane, members, residuals, pixel_noise, max(tile_noise, 2 * rounding, LEAST_NOISE), rounding)
 
     def _pixel_noise(self, members: Array, surface: Array) -> float:
         tile_rows, tile_columns = np.divmod(np.flatnonzero(members), self.shape[1])

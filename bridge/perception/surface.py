@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bridge.codes import Code
 from bridge.contract.base import Pixel
 from bridge.errors import CannotDo
 from bridge.geometry import Array, norm, unit
@@ -31,7 +32,7 @@ def require_in_image(view: View, pixel: Pixel) -> tuple[int, int]:
     column, row = (int(np.floor(coordinate + 0.5)) for coordinate in pixel)
     if not (0 <= column < width and 0 <= row < height):
         raise CannotDo(
-            "bad_request",
+            Code.BAD_REQUEST,
             f"Pixel ({pixel[0]:g}, {pixel[1]:g}) is outside the {view.name} image: u runs from 0 to "
             f"{width - 1} and v from 0 to {height - 1}.",
         )
@@ -40,7 +41,7 @@ def require_in_image(view: View, pixel: Pixel) -> tuple[int, int]:
 
 def require_sound(view: View) -> None:
     if view.fault is not None:
-        code = "stale_evidence" if view.fault.has_moved else "no_depth"
+        code = Code.STALE_EVIDENCE if view.fault.has_moved else Code.NO_DEPTH
         raise CannotDo(code, f"The {view.name} camera cannot be relied on: {view.fault.cause}. Other cameras may do.")
 
 
@@ -51,7 +52,7 @@ def locate_on_surface(view: View, pixel: Pixel) -> Located:
     depth = float(view.depth[row, column])
     if depth <= 0:
         raise CannotDo(
-            "no_depth",
+            Code.NO_DEPTH,
             f"The {view.name} camera has no depth at ({pixel[0]:g}, {pixel[1]:g}): it may be an edge, too "
             "close or too far. Mark nearer the middle of the surface, use another camera, or give a second view.",
         )
@@ -109,13 +110,13 @@ def triangulate(views: Sequence[View], pixels: Sequence[Pixel]) -> Located:
     rays = np.array([unit(view.image.rays(pixel)) for view, pixel in zip(views, pixels, strict=True)])
     sine = norm(np.cross(rays[0], rays[1]))
     if sine < np.sin(MIN_RAY_ANGLE):
-        raise CannotDo("no_depth", "The two rays are nearly parallel. Use cameras that are further apart.")
+        raise CannotDo(Code.NO_DEPTH, "The two rays are nearly parallel. Use cameras that are further apart.")
     ranges = np.linalg.lstsq(np.column_stack([rays[0], -rays[1]]), eyes[1] - eyes[0], rcond=None)[0]
     ends = eyes + ranges[:, None] * rays
     gap = norm(ends[0] - ends[1])
     if ranges.min() <= 0 or gap > MAX_RAY_GAP:
         miss = "meet behind a camera" if ranges.min() <= 0 else f"miss each other by {gap * 1000:.0f} mm"
-        raise CannotDo("bad_request", f"The two rays {miss}: the pixels do not show the same point.")
+        raise CannotDo(Code.BAD_REQUEST, f"The two rays {miss}: the pixels do not show the same point.")
     sigma = max(
         float(np.hypot(0.5 * distance / view.image.intrinsics[0, 0], view.misalignment(distance)))
         for view, distance in zip(views, ranges, strict=True)

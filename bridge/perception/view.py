@@ -85,7 +85,7 @@ class View:
         return 0.0 if plane is None else self.patch_noise_on(plane)
 
     def patch_noise_on(self, plane: Plane) -> float:
-        if plane.pixel_noise < PATCHY * self.fine_noise + LEAST_NOISE:
+        if plane.pixel_noise < PATCHY * max(self.fine_noise, plane.rounding) + LEAST_NOISE:
             return 0.0
         return float(np.sqrt(plane.pixel_noise**2 - self.fine_noise**2))
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
 from bridge.calibration_file import first_problem
+from bridge.codes import Code
 from bridge.config import CameraCalibration, CellConfig
 from bridge.contract.base import Pixel
 from bridge.errors import ArmbridgeError, DeviceFault
@@ -55,21 +56,28 @@ class RecordedBackend:
         if depth_unit is not None and not (isinstance(depth_unit, Real) and 0 < depth_unit < math.inf):
             raise ArmbridgeError(f"depth_unit is {depth_unit!r}; it must be metres for each step, such as 0.001")
         self.clock, path = _Clock(), Path(frames).expanduser()
-        self.cameras = _Replay(_read(path, intrinsics, depth_unit, topic), start, self.clock)
+        self.cameras: _Replay = _Replay(_read(path, intrinsics, depth_unit, topic), start, self.clock)
         try:
-            self.config = CellConfig(cameras={CAMERA: self._calibration(path, start, pose, table_pixel)})
+            self.config: CellConfig = CellConfig(cameras={CAMERA: self._calibration(path, start, pose, table_pixel)})
         except BaseException:
             self.close()
             raise
         self.arm, self.gripper = _StillArm(), _StillGripper(gripper_of(self.config).max_width)
-        self._options = {"frames": str(path), "start": int(start), "depth_unit": depth_unit, "topic": topic}
+        self._options: dict[str, Any] = {
+            "frames": str(path),
+            "start": int(start),
+            "depth_unit": depth_unit,
+            "topic": topic,
+        }
         self._options["pose"] = self.config.cameras[CAMERA].pose.tolist()
         self._options["intrinsics"] = intrinsics and str(intrinsics)
 
     def _calibration(self, path: Path, start: int, pose: Any, table_pixel: Pixel | None) -> CameraCalibration:
         first = self.cameras.frame(start)
         if first is None or self.cameras.count <= start:
-            raise ArmbridgeError(f"{path} has {self.cameras.count} frames of colour with depth, so none is number {start}")
+            raise ArmbridgeError(
+                f"{path} has {self.cameras.count} frames of colour with depth, so none is number {start}"
+            )
         if (fault := depth_fault(first.depth)) is not None:
             raise ArmbridgeError(f"frame {start} of {path} cannot be used: {fault}")
         try:
@@ -90,7 +98,9 @@ class RecordedBackend:
         self.cameras.close()
 
 
-def _read(path: Path, intrinsics: str | Path | None, depth_unit: float | None, topic: str) -> Generator[Frame, None, None]:
+def _read(
+    path: Path, intrinsics: str | Path | None, depth_unit: float | None, topic: str
+) -> Generator[Frame, None, None]:
     frames: Iterator[Frame]
     if not path.exists():
         raise ArmbridgeError(f"{path} does not exist")
@@ -138,7 +148,7 @@ class _Replay:
         try:
             frame = self.frame(self._start + int(self._clock.now() + 1e-6))
         except ArmbridgeError as error:
-            raise DeviceFault("camera_fault", str(error)) from error
+            raise DeviceFault(Code.CAMERA_FAULT, str(error)) from error
         assert frame is not None
         return dict.fromkeys(names, Frame(frame.rgb.copy(), frame.depth, frame.intrinsics))
 
@@ -148,7 +158,7 @@ class _Replay:
 
 
 def _refuse() -> NoReturn:
-    raise DeviceFault("not_ready", "These are recorded frames, and there is no arm to move. Use preview=True.")
+    raise DeviceFault(Code.ARM_OFF, "These are recorded frames, and there is no arm to move. Use preview=True.")
 
 
 class _StillArm:

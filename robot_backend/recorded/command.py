@@ -36,13 +36,17 @@ def frames(
 
     from .backend import CAMERA, RecordedBackend
 
-    backend = RecordedBackend(recording, start, table_pixel=table_pixel, intrinsics=intrinsics, depth_unit=depth_unit, topic=topic)
+    backend = RecordedBackend(
+        recording, start, table_pixel=table_pixel, intrinsics=intrinsics, depth_unit=depth_unit, topic=topic
+    )
     with bridge.connect(backend, quiet=True) as cell:
         seen = cell.observe()
         image = seen.images[CAMERA]
         noise, standing = _measure(backend.config, seen)
         found: dict[str, Any] = {"noise_at_a_metre": noise, "camera_height": image.pose[2, 3]}
-        lines = [f"The camera is {image.pose[2, 3]:.2f} m above the table. Its depth noise is {noise * 1000:.1f} mm at 1 m."]
+        lines = [
+            f"The camera is {image.pose[2, 3]:.2f} m above the table. Its depth noise is {noise * 1000:.1f} mm at 1 m."
+        ]
         results, rgb = [], image.rgb
         if pixel is not None:
             results.append(mark := cell.call("mark_point", observation=seen.id, camera=CAMERA, pixel=pixel))
@@ -67,7 +71,7 @@ def _measure(config: "CellConfig", seen: "Observation") -> tuple[float, tuple["A
 
     monitor = CameraMonitor(config)
     (view,) = monitor.views(seen, {}).values()
-    return float(view.noise(1.0)), view.locate(view.points(plane_of(monitor.table), REACH)[0])[:2]
+    return float(view.noise(1.0)), view.locate(view.points(plane_of(monitor.config.table), REACH)[0])[:2]
 
 
 def _save(path: Path, rgb: "Array", standing: tuple["Array", "Array"]) -> None:

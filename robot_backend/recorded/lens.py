@@ -46,7 +46,9 @@ class Lens:
         unit = depth_unit or (1.0 if depth.dtype.kind == "f" else 0.001)
         metres = np.nan_to_num(depth.astype(np.float32) * np.float32(unit), posinf=0, neginf=0)
         if self.distortion.any():
-            u, v = cv2.initUndistortRectifyMap(self.matrix, self.distortion, np.eye(3), self.matrix, (width, height), cv2.CV_32FC1)
+            u, v = cv2.initUndistortRectifyMap(
+                self.matrix, self.distortion, np.eye(3), self.matrix, (width, height), cv2.CV_32FC1
+            )
             rgb, metres = cv2.remap(rgb, u, v, cv2.INTER_LINEAR), cv2.remap(metres, u, v, cv2.INTER_NEAREST)
         return Frame(np.ascontiguousarray(rgb), metres, self.matrix)
 

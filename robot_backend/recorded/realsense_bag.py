@@ -21,7 +21,9 @@ def read_realsense(path: Path) -> Iterator[Frame]:
         request.enable_device_from_file(str(path), repeat_playback=False)
         device = pipeline.start(request).get_device()
     except RuntimeError as error:
-        raise ArmbridgeError(f"{path} cannot be read as a RealSense recording: {' '.join(str(error).split()):.200}") from error
+        raise ArmbridgeError(
+            f"{path} cannot be read as a RealSense recording: {' '.join(str(error).split()):.200}"
+        ) from error
     try:
         device.as_playback().set_real_time(False)
         while (arrival := pipeline.try_wait_for_frames(PATIENCE))[0]:

@@ -54,7 +54,9 @@ def _topics(summary: Any, source: str, prefix: str) -> list[str]:
     """Of the colour image, the depth image and the colour camera's intrinsics."""
     if summary is None:
         raise ArmbridgeError(f"{source} has no index, as when recording was cut short. Run: mcap recover")
-    channels = [channel for channel in summary.channels.values() if channel.schema_id and channel.topic.startswith(prefix)]
+    channels = [
+        channel for channel in summary.channels.values() if channel.schema_id and channel.topic.startswith(prefix)
+    ]
     kinds = {channel.topic: summary.schemas[channel.schema_id].name for channel in channels}
 
     def only(what: str, *preferences: list[str]) -> str:
@@ -66,7 +68,9 @@ def _topics(summary: Any, source: str, prefix: str) -> list[str]:
 
     images, packed = ([topic for topic, kind in kinds.items() if kind == wanted] for wanted in (IMAGE, COMPRESSED))
     depths = [topic for topic in images if "depth" in topic]
-    colour = only("colour images", *([t for t in some if "depth" not in t and "infra" not in t] for some in (images, packed)))
+    colour = only(
+        "colour images", *([t for t in some if "depth" not in t and "infra" not in t] for some in (images, packed))
+    )
     depth = only("raw depth images", [topic for topic in depths if "aligned" in topic or "registered" in topic], depths)
     beside = colour.removesuffix("/compressed").rpartition("/")[0] + "/"
     infos = [topic for topic, kind in kinds.items() if kind == INFO]

@@ -67,3 +67,24 @@ def test_a_shelf_seen_from_above_has_an_underside(look_at):
     context, _ = look_at(block("shelf", 0.55, 0, (0.1, 0.12, 0.01), z=0.18, free=False))
     assert near(world_of(context).cloud.points, (0.55, 0, 0.178), 0.012) == 0
     assert near(world_of(context).obstacles().points, (0.55, 0, 0.178), 0.012) > 0
+
+
+def test_the_hidden_corner_of_a_door_goes_with_the_door(look_at):
+    door = block("door", 0.5, 0, (0.1, 0.1, 0.003), rgba=BLUE)
+    context, sim = look_at(door, block("screen", 0.5, -0.6, (0.05, 0.05, 0.004)))
+    sim.data.joint("door").qpos[2] = 0.033
+    assert near(world_of(context).cloud.points, (0.57, 0.07, 0.036), 0.01) > 10
+    sim.data.joint("door").qpos[:3], sim.data.joint("screen").qpos[:3] = (0.5, 0.6, 0.03), (0.575, 0.07, 0.055)
+    context.scene.look()
+    assert near(context.scene.world.cloud.points, (0.57, 0.07, 0.036), 0.01) == 0
+
+
+def test_what_no_camera_sees_is_unseen(look_at):
+    context, _ = look_at(block("box", 0.5, 0, (0.05, 0.05, 0.05)))
+    inside, top, above, behind_the_arm = (0.5, 0, 0.03), (0.5, 0, 0.1), (0.5, 0, 0.2), (-0.5, 0, 0.9)
+    assert world_of(context).unseen(np.array([inside, top, above, behind_the_arm])).tolist() == [
+        True,
+        False,
+        False,
+        True,
+    ]
