@@ -139,7 +139,7 @@ class CameraMonitor:
         turn = self._turn(view, slopes, robot)
         if turn is None and tilted and table is not None and not table.is_truly_tilted(slopes, others):
             turn = norm(slopes)
-        if turn:
+        if turn and not history.moved:
             history.moved = f"it has turned by about {np.degrees(turn):.1f} degrees during this run. {RECALIBRATE}"
         elif turn == 0 and not tilted:
             history.moved = None
