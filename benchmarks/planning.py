@@ -28,6 +28,7 @@ from bridge.sim_backend.model import ARM, HAND
 MOVES_PER_SCENE = 10
 ROOM = 0.03  # metres that the robot truly has at each goal
 OMPL_TIME_LIMIT = 5.0
+LEVERS = Kinematics().levers
 
 
 def rrt_connect(is_clear, start, goal, limit=OMPL_TIME_LIMIT):
@@ -35,7 +36,7 @@ def rrt_connect(is_clear, start, goal, limit=OMPL_TIME_LIMIT):
 
     class Edges(base.MotionValidator):
         def checkMotion(self, first, second):
-            return is_clear(line(np.array(first[0:6]), np.array(second[0:6]), COARSE_STEP))
+            return is_clear(line(np.array(first[0:6]), np.array(second[0:6]), COARSE_STEP, LEVERS))
 
     space, bounds = base.RealVectorStateSpace(6), base.RealVectorBounds(6)
     for joint, middle in enumerate((start + goal) / 2):
@@ -122,7 +123,7 @@ def draw_move(scene, start, random, blocked):
         goal = next(iter(solutions(kinematics, pose, start)), None)
         if goal is None or np.sin(goal[4]) * np.sin(start[4]) < 0 or not scene.is_clear(goal, ROOM):
             continue
-        if not blocked or attempt > 300 or not scene.is_clear(line(start, goal, 0.04), 0.001):
+        if not blocked or attempt > 300 or not scene.is_clear(line(start, goal, 0.04, LEVERS), 0.001):
             return {"position": position, "approach": approach, "jaw": pose[:3, 0]}, goal
 
 

@@ -1,14 +1,27 @@
 """What is known about a cell without sensing it. Every backend supplies one, and every record holds it."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
-from bridge.contract.base import Six, Vector
+from bridge.contract.base import Vector
 from bridge.contract.media import Matrix4
+from bridge.robots.arm import ArmGeometry, ArmModel
+from bridge.robots.gripper import GripperModel
 
-__all__ = ["ArmGeometry", "Box", "CameraCalibration", "CellConfig", "Limits", "Table", "ToolMount", "Workspace"]
+__all__ = [
+    "ArmGeometry",
+    "ArmModel",
+    "Box",
+    "CameraCalibration",
+    "CellConfig",
+    "GripperModel",
+    "Limits",
+    "Table",
+    "ToolMount",
+    "Workspace",
+]
 
 
 class _Section(BaseModel):
@@ -48,21 +61,12 @@ class Workspace(_Section):
 
 class Limits(_Section):
     speed: float = Field(1.0, gt=0, le=1, description="A fraction of the speeds below that no move exceeds.")
-    joint_speed: float = Field(math.pi, gt=0, le=math.pi, description="rad/s; the UR5e's limit is pi.")
+    joint_speed: float = Field(math.pi, gt=0, le=math.pi, description="rad/s. A slower joint keeps to its own limit.")
     joint_acceleration: float = Field(10.0, gt=0, le=14, description="rad/s^2.")
     tool_speed: float = Field(1.0, gt=0, le=2, description="m/s.")
     force: float = Field(30.0, gt=0, le=150, description="Newtons of unexpected force that stop a move.")
     torque: float = Field(3.0, gt=0, le=30, description="Newton metres of unexpected torque that stop a move.")
     contact_force: float = Field(150.0, gt=0, le=150, description="The most that until_contact may ask for.")
-
-
-class ArmGeometry(_Section):
-    """Denavit-Hartenberg parameters: a nominal UR5e's, or one arm's factory calibration."""
-
-    theta: Six = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-    d: Six = (0.1625, 0.0, 0.0, 0.1333, 0.0997, 0.0996)
-    a: Six = (0.0, -0.425, -0.3922, 0.0, 0.0, 0.0)
-    alpha: Six = (math.pi / 2, 0.0, 0.0, math.pi / 2, -math.pi / 2, 0.0)
 
 
 class ToolMount(_Section):
@@ -101,6 +105,16 @@ class CellConfig(_Section):
     keep_out: tuple[Box, ...] = Field((), description="Zones that no part of the arm enters.")
     attachments: tuple[Box, ...] = Field((), description="Things fixed to the gripper, in the flange frame.")
     limits: Limits = Limits()
-    arm: ArmGeometry = ArmGeometry()
+    arm: ArmGeometry = Field(ArmGeometry(), description="For a UR arm. Its sizes say which one it is.")
+    arm_model: ArmModel | None = Field(None, description="For any other arm. It takes the place of `arm`.")
+    gripper_model: GripperModel | None = Field(None, description="Default: a Robotiq 2F-85.")
     tool: ToolMount = ToolMount()
     calibration_hash: str | None = Field(None, description="SHA-256 of the calibration file in use.")
+    frame_prefix: str = Field("", pattern=r"^[\w/]*$", description="Put before every frame's and joint's name in ROS.")
+
+    @model_serializer(mode="wrap")
+    def _leave_out_unused(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """So that a UR cell is stored as it was before there were other arms, and no other is stored as a UR5e."""
+        unused = [name for name in ("arm_model", "gripper_model", "frame_prefix") if not getattr(self, name)]
+        unused += ["arm"] if self.arm_model else []
+        return {name: value for name, value in serialise(self).items() if name not in unused}

@@ -54,7 +54,7 @@ class Alignment:
         self._prior = np.diag(np.concatenate([cameras, tool_sigma, [TABLE_TILT] * 2]) ** -2.0)
         self.state = np.zeros(len(self._prior))
         self.covariance = np.linalg.inv(self._prior)
-        self._tool = Kinematics(config.arm, config.tool).tool_to_flange
+        self._tool = Kinematics.of(config).tool_to_flange
         self._surfaces: dict[Scan, Surface] = {}
         self._things: dict[Scan, tuple[Array, Array]] = {}
 
@@ -101,7 +101,7 @@ class Alignment:
         """Cast rays at the robot. The gripper's part is kept in the tool frame, where it stays true."""
         for scan in self.scans:
             pose, tool = self.pose(scan), scan.flange @ self.tool()
-            surface = visible_surface(scan.robot, scan.flange, tool, pose[:3, 3], scan.rays @ pose[:3, :3].T)
+            surface = visible_surface(self.config, scan.robot, tool, pose[:3, 3], scan.rays @ pose[:3, :3].T)
             self._surfaces[scan] = Surface(*_moved(surface, invert(tool)), surface.on_gripper)
 
     def _placed(self, scan: Scan) -> tuple[Array, Array, Array]:

@@ -79,7 +79,7 @@ def measure_tool(config: CellConfig, shots: Sequence[Sequence[Scan]]) -> Measure
     disagreement = norm(tool[:3, 3] - outlined) / 2
     spread = np.linalg.norm(alignment.covariance[alignment.tool_columns, alignment.tool_columns][:3, :3], 2)
     sigma = float(np.sqrt(spread + MESH_ERROR**2 + _best_sigma(config) ** 2 + disagreement**2))
-    turned = invert(Kinematics(config.arm, config.tool).tool_to_flange) @ tool
+    turned = invert(Kinematics.of(config).tool_to_flange) @ tool
     yaw = config.tool.yaw + float(np.arctan2(turned[1, 0], turned[0, 0]))
     return MeasuredTool(point=triple(tool[:3, 3]), yaw=yaw, sigma=sigma) if sigma < MAX_TOOL_SIGMA else None
 

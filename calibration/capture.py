@@ -49,8 +49,10 @@ class Capture(BaseModel):
 
     def flanges(self) -> Array:
         """The flange's pose at each shot."""
-        joints = np.reshape([robot_of(shot).joints for shot in self.shots], (-1, 6))
-        return Kinematics(self.config.arm).flange(joints)
+        joints = np.reshape(
+            [robot_of(shot).joints for shot in self.shots], (-1, len(Kinematics.of(self.config).levers))
+        )
+        return Kinematics.of(self.config).flange(joints)
 
     @property
     def robot_seconds(self) -> float:

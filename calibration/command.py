@@ -41,6 +41,7 @@ def calibrate(
     sensors: shared.SensorsOption = "realistic",
     calibration: Annotated[Path | None, Option(help="A calibration file for the simulated cell.")] = None,
     as_json: shared.JsonOption = False,
+    robot: shared.RobotOption = "ur5e",
 ) -> None:
     """Calibrate the cameras, table, tool point and payload, or check that they still hold."""
     modes = {
@@ -66,7 +67,9 @@ def calibrate(
     from . import jobs
 
     boards = {"table": table_board, "hand": hand_board}
-    target, options = shared.choose_backend(cell, scene=scene, seed=seed, sensors=sensors, calibration=calibration)
+    target, options = shared.choose_backend(
+        cell, scene=scene, seed=seed, sensors=sensors, calibration=calibration, robot=robot
+    )
     if export_ros is not None:
         jobs.export_ros(export_ros, frame_prefix)
     elif imports and cell:

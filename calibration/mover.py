@@ -31,7 +31,7 @@ class Mover:
 
     def __init__(self, cell: Cell, speed: float, first: Observation | None = None) -> None:
         self.cell, self.config, self.speed = cell, cell.config, speed
-        self.kinematics = Kinematics(self.config.arm, self.config.tool)
+        self.kinematics = Kinematics.of(self.config)
         seen = first or cell.observe()
         self.shots = [Observation(id=seen.id, time=seen.time, images=seen.images, robot=seen.robot)]
         self.start = self.joints
@@ -58,7 +58,9 @@ class Mover:
 
     def try_move(self, goal: Array) -> bool:
         """Go straight there if that is safe, and say whether it was."""
-        return self.is_clear(densify(np.array([self.joints, goal]), STEP)[1:]) and self._move(goal)
+        return self.is_clear(densify(np.array([self.joints, goal]), STEP, self.kinematics.levers)[1:]) and self._move(
+            goal
+        )
 
     def move_to_taught(self, goal: Array) -> None:
         """The user vouches for the pose, so the gate's checks are enough."""

@@ -68,7 +68,7 @@ def hand_poses(mover: Mover, image: Image, board: Board, board_on_flange: Array)
 
 def solve_flanges(mover: Mover, flanges: Array, near: Array) -> Array:
     """Joints for those of the poses that the arm reaches without changing its configuration."""
-    joints = mover.kinematics.solve(flanges @ mover.kinematics.tool_to_flange, near).reshape(-1, 6)
+    joints = mover.kinematics.solve(flanges @ mover.kinematics.tool_to_flange, near).reshape(-1, len(near))
     joints = joints[~np.isnan(joints[:, 0])]
     return joints[np.abs(np.sin(joints[:, 4])) > LEAST_WRIST_BEND]
 

@@ -23,7 +23,7 @@ class Scan:
 
     def __init__(self, config: CellConfig, shot: Observation, camera: str) -> None:
         self.camera, self.robot, self.image = camera, robot_of(shot), shot.images[camera]
-        self.flange = Kinematics(config.arm).flange(self.robot.joints)
+        self.flange = Kinematics.of(config).flange(self.robot.joints)
         self.mount = self.flange if config.cameras[camera].mount == "flange" else np.eye(4)
         self._view = View(camera, self.image, config.cameras[camera])
         stride = max(1, self.image.depth.shape[1] // SAMPLES_ACROSS)

@@ -29,6 +29,7 @@ SETTINGS = [
 # What the including file sets, with the values that hold when it does not.
 OF_THE_CELL = {
     "scene": "sponge",
+    "robot": "ur5e",
     "seed": "1",
     "sensors": "ideal",
     "realtime": "false",
@@ -37,7 +38,7 @@ OF_THE_CELL = {
     "cell": "",
     "cell_wait": "0.0",
 }
-PATHS = ("record", "scene", "cell")  # never read as YAML, whatever they look like
+PATHS = ("record", "scene", "robot", "cell")  # never read as YAML, whatever they look like
 
 
 def generate_launch_description() -> LaunchDescription:

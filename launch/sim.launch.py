@@ -13,6 +13,9 @@ def generate_launch_description() -> LaunchDescription:
     return LaunchDescription(
         [
             DeclareLaunchArgument("scene", default_value="sponge", description="A built-in scene, or an MJCF file."),
+            DeclareLaunchArgument(
+                "robot", default_value="ur5e", description="ur5e, ur3e, ur10e, panda, or an MJCF or URDF file."
+            ),
             DeclareLaunchArgument("seed", default_value="1", description="Draws the scene and the sensors' errors."),
             DeclareLaunchArgument(
                 "sensors",

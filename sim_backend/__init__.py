@@ -1,4 +1,4 @@
-"""The MuJoCo cell: a UR5e with a Robotiq 2F-85, a table and three RGB-D cameras."""
+"""The MuJoCo cell: an arm with its gripper, a table and three RGB-D cameras."""
 
 from typing import TYPE_CHECKING
 

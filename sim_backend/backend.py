@@ -17,8 +17,9 @@ from . import field
 from .arm import SimArm
 from .cameras import SimCameras
 from .clock import SimClock
-from .model import ARM, HAND, MOUNTINGS, build_model
+from .model import build_model
 from .physics import Physics, StepHook
+from .robots import PREFIXES, load_robot
 from .scenes.scene import Scene, load_scene
 from .sensors import REALISTIC_WRENCH, STEREO, StereoCamera, WrenchSensor, miscalibrated
 from .viewer import Viewer
@@ -31,12 +32,13 @@ class SimBackend:
 
     scene: a built-in name, the path of an MJCF file with only the things on the table, or a `Scene`.
     sensors: "ideal"; "realistic", as good as sensors get; or "field", with the errors of a real bench.
+    robot: ur5e, ur3e, ur10e, panda, or the path of an MJCF or URDF file with an arm and its hand.
     on_step: runs after every physics step, with the model and the data.
     realtime: time passes as on the wall, also between calls. `viewer` opens a window and implies it.
     mountings: where the cameras truly are, by name. Default: left, right and wrist.
     config: fields of `CellConfig` to replace, such as limits, keep_out, or cameras for a wrong calibration.
     calibration: a file from `armbridge calibrate`, applied after `config`.
-    menagerie: a MuJoCo Menagerie checkout to take the robot from.
+    menagerie: a MuJoCo Menagerie checkout to take the UR5e and the 2F-85 from.
     """
 
     def __init__(
@@ -46,6 +48,7 @@ class SimBackend:
         sensors: Sensors = "ideal",
         on_step: StepHook | None = None,
         *,
+        robot: str | Path = "ur5e",
         realtime: bool = False,
         viewer: bool = False,
         mountings: Mapping[str, Any] | None = None,
@@ -58,30 +61,35 @@ class SimBackend:
         if not isinstance(seed, int | Integral) or seed < 0:
             raise ArmbridgeError(f"seed is {seed!r}; it must be a whole number, 0 or more")
         realistic, realtime = sensors != "ideal", realtime or viewer
-        self.scene = load_scene(scene, seed)
-        true = {name: CameraCalibration.model_validate(value) for name, value in (mountings or MOUNTINGS).items()}
+        self.robot = load_robot(robot, menagerie)
+        self.scene = load_scene(scene, seed, self.robot.layout.area)
+        placed = mountings or self.robot.layout.mountings
+        true = {name: CameraCalibration.model_validate(value) for name, value in placed.items()}
         believed = miscalibrated(true, seed) if realistic else true
         known = {"cameras": believed, "fixtures": self.scene.fixtures, "attachments": self.scene.attachments}
         filed = {"table": field.table_as_filed(seed)} if sensors == "field" else {}
-        self.config = CellConfig.model_validate({**known, **filed, **(config or {})})
+        self.config = CellConfig.model_validate({**self.robot.config(), **known, **filed, **(config or {})})
         if calibration is not None:
             self.config = load_calibration(calibration).apply(self.config)
             config = {**(config or {}), **dict.fromkeys(("cameras", "table", "tool", "calibration_hash"))}
         self._options = {"scene": self.scene.name, "seed": int(seed), "sensors": sensors, "realtime": realtime}
+        if self.robot.name != "ur5e":
+            self._options["robot"] = self.robot.name
         if mountings is not None:
             self._options["mountings"] = {name: camera.model_dump(mode="json") for name, camera in true.items()}
         if config is not None:
             self._options["config"] = self.config.model_dump(mode="json", include=set(config))
         mounts = {name: camera.mount for name, camera in true.items()}
         adapt = partial(field.adapt_model, mounts=mounts, seed=seed) if sensors == "field" else None
-        self.physics = Physics(build_model(self.scene, true, menagerie, adapt), on_step)
+        self.robot = self.robot.mounted(self.config.arm.mounting)
+        self.physics = Physics(build_model(self.scene, true, self.robot, adapt), self.robot, on_step)
         stereo: dict[str, StereoCamera | field.FieldCamera] = {
             name: field.FieldCamera(mount, seed, name) if sensors == "field" else STEREO[mount]
             for name, mount in mounts.items()
             if realistic
         }
         self._viewer = Viewer(self.physics) if viewer else None
-        self.cameras = SimCameras(self.physics, stereo, seed, coarse=(ARM, HAND))
+        self.cameras = SimCameras(self.physics, stereo, seed, coarse=PREFIXES)
         self.clock = SimClock(self.physics, realtime)
         errors = field.UR5E_WRENCH if sensors == "field" else REALISTIC_WRENCH
         self.wrench_sensor = WrenchSensor(seed, realistic, errors)
@@ -104,7 +112,8 @@ class SimBackend:
     def describe(self) -> dict[str, Any]:
         scene_hash = hashlib.sha256(self.scene.xml.encode()).hexdigest()
         hooked = self.physics.on_step is not None
-        return {"name": "sim", "options": self._options, "scene_hash": scene_hash, "hooked": hooked}
+        from_file = {"robot_hash": self.robot.file_hash} if self.robot.file_hash else {}
+        return {"name": "sim", "options": self._options, "scene_hash": scene_hash, "hooked": hooked, **from_file}
 
     def verdict(self) -> dict[str, Any] | None:
         if self.scene.judge is None:

@@ -17,7 +17,7 @@ from bridge.ports import Frame
 
 from .field import FieldCamera, losses_by_geom
 from .meshes import coarsen_meshes
-from .model import FAR, NEAR
+from .options import FAR, NEAR
 from .physics import Plant
 from .sensors import StereoCamera, stereo_depth
 

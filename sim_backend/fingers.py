@@ -1,35 +1,51 @@
-"""The 2F-85's drive: it moves at a set speed until it arrives or stalls at a set force."""
+"""A gripper's drive: it moves at a set speed until it arrives or stalls at a set force."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import mujoco
 
-from bridge.motion.linkage import LINK_LENGTH, MODEL_OPEN_ANGLE, width_at
-from bridge.motion.shapes import MAX_WIDTH
+from bridge.config import GripperModel
 from bridge.motion.trajectory import TICK
 from bridge.ports import GripperState
-
-from .model import FINGER_DAMPING, FINGER_STIFFNESS, HAND
+from bridge.robots.robotiq import LINKAGE, MODEL_OPEN_ANGLE, ROBOTIQ_2F85, width_at
 
 ARRIVED = 7e-4  # metres
 STILL, LET_GO = 0.004, 0.05  # m/s: below the first the fingers have stopped; above the second they move again
 STALL_TICKS = 10
-MOTOR, DRIVERS = f"{HAND}fingers_actuator", (f"{HAND}left_driver_joint", f"{HAND}right_driver_joint")
 BRAKING = 0.06  # m/s^2 for each newton of force
+FINGER_STIFFNESS, FINGER_DAMPING = 1500.0, 20.0  # the 2F-85's motor; any other has the same ratio
+RESTING_FORCE = 60.0  # newtons
+
+
+@dataclass(frozen=True)
+class FingerDrive:
+    """A position servo that closes the fingers as it pulls on the weighted sum of some joints."""
+
+    motor: str
+    joints: Mapping[str, float]  # with their weights
+    width_and_lever: Callable[[float], tuple[float, float]]  # from that sum: metres, and metres closed per unit
+    gripper: GripperModel
+    stiffness: float
+
+
+def robotiq_drive(motor: str, drivers: Sequence[str]) -> FingerDrive:
+    def width_and_lever(closed: float) -> tuple[float, float]:
+        return width_at(MODEL_OPEN_ANGLE - closed), 2 * LINKAGE.length * math.cos(MODEL_OPEN_ANGLE - closed)
+
+    return FingerDrive(motor, dict.fromkeys(drivers, 0.5), width_and_lever, ROBOTIQ_2F85, FINGER_STIFFNESS)
 
 
 class Fingers:
     """The gripper port. `step` runs before each physics step."""
 
-    def __init__(
-        self, model: mujoco.MjModel, data: mujoco.MjData, motor: str = MOTOR, drivers: Sequence[str] = DRIVERS
-    ) -> None:
-        self._model, self._data = model, data
-        self._motor = model.actuator(motor).id
-        self._drivers = [int(model.joint(name).qposadr[0]) for name in drivers]
-        self._ramp = self._width = MAX_WIDTH
-        self.command(MAX_WIDTH, 60.0, 0.15)
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, drive: FingerDrive) -> None:
+        self._model, self._data, self._drive = model, data, drive
+        self._motor = model.actuator(drive.motor).id
+        self._drivers = [(int(model.joint(name).qposadr[0]), weight) for name, weight in drive.joints.items()]
+        self._ramp = self._width = self._widest = drive.gripper.max_width
+        self.command(self._widest, RESTING_FORCE, drive.gripper.max_speed)
 
     def command(self, width: float, force: float, speed: float) -> None:
         self._target, self._force, self._speed = width, force, speed
@@ -38,17 +54,17 @@ class Fingers:
     def state(self) -> GripperState:
         stopped = self._still >= STALL_TICKS
         contact = stopped and abs(self._width - self._target) > ARRIVED
-        return GripperState(min(max(self._width, 0.0), MAX_WIDTH), not stopped, contact)
+        return GripperState(min(max(self._width, 0.0), self._widest), not stopped, contact)
 
     def step(self) -> None:
         qpos = self._data.qpos
-        driver = (qpos.item(self._drivers[0]) + qpos.item(self._drivers[1])) / 2
-        width = width_at(MODEL_OPEN_ANGLE - driver)
-        lever = 2 * LINK_LENGTH * math.cos(MODEL_OPEN_ANGLE - driver)
+        (first, first_weight), (second, second_weight) = self._drivers
+        driver = qpos.item(first) * first_weight + qpos.item(second) * second_weight
+        width, lever = self._drive.width_and_lever(driver)
         torque = self._force * lever
         self._model.actuator_forcerange[self._motor] = (-torque, torque)
         # The ramp leads the fingers by no more than it takes to reach the set force.
-        lead = 1.2 * torque / FINGER_STIFFNESS * lever
+        lead = 1.2 * torque / self._drive.stiffness * lever
         goal = min(max(self._target if self._target > 0 else -lead, width - lead), width + lead)
         remaining = abs(self._target - self._ramp) + (lead if self._target == 0 else 0)
         longest = min(self._speed, math.sqrt(2 * BRAKING * self._force * remaining)) * TICK

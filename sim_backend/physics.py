@@ -9,17 +9,17 @@ import numpy as np
 
 from bridge.errors import DeviceFault
 from bridge.geometry import Array
-from bridge.motion.kinematics import JOINT_NAMES
 from bridge.motion.trajectory import TICK
 
 from .fingers import Fingers
-from .model import ARM, FLANGE, HAND, HOME, SERVO_DAMPING, SERVO_STIFFNESS
+from .robots import SimRobot
+from .robots.drives import servo_name
+from .robots.robot import subtree
 
 SETTLING = 0.4  # seconds in which a scene's things come to rest before the run begins
 INTEGRAL_GAIN = 25.0  # 1/s; takes out the sag under a load
 MAX_SAG = 0.002  # radians
 MAX_CHANGE = 30 * TICK**2  # 30 rad/s^2, as a change in the stride of one tick
-_PER_TORQUE = 1 / (SERVO_STIFFNESS * TICK**2)
 
 StepHook = Callable[[mujoco.MjModel, mujoco.MjData], None]
 
@@ -46,28 +46,29 @@ class Plant(Protocol):
 class Physics:
     """The simulated hardware. Hold `lock` to read `data` from another thread than the one that steps."""
 
-    def __init__(self, model: mujoco.MjModel, on_step: StepHook | None = None) -> None:
-        self.model = model
+    def __init__(self, model: mujoco.MjModel, robot: SimRobot, on_step: StepHook | None = None) -> None:
+        self.model, self.robot = model, robot
         self.data = mujoco.MjData(model)
         self.lock = threading.RLock()
-        self.fingers = Fingers(model, self.data)
+        self.fingers = Fingers(model, self.data, robot.fingers)
         self.on_step: StepHook | None = None
         self.ticks = 0
-        first = model.joint(ARM + JOINT_NAMES[0])
-        self.joints = self.data.qpos[first.qposadr[0] :][:6]
-        self._dofs = slice(first.dofadr[0], first.dofadr[0] + 6)
+        first, count = model.joint(robot.joints[0]), len(robot.joints)
+        self.joints = self.data.qpos[first.qposadr[0] :][:count]
+        self._dofs = slice(first.dofadr[0], first.dofadr[0] + count)
         self.velocities = self.data.qvel[self._dofs]
-        self._controls = self.data.ctrl[model.actuator(f"{ARM}shoulder_pan").id :][:6]
-        self._base, hand = model.body(f"{ARM}base").id, model.body(f"{HAND}base_mount").id
-        hand_size = sum(model.body(index).name.startswith(HAND) for index in range(model.nbody))
-        self._on_links = self.data.cfrc_ext[self._base : hand, 3:]
-        self._on_hand = self.data.cfrc_ext[hand : hand + hand_size]
-        self._flange = model.site(FLANGE).id
-        self._lead = SERVO_DAMPING / SERVO_STIFFNESS / TICK
-        self._sag, self._stride = np.zeros((2, 6))
+        servo = model.actuator(servo_name(robot.joints[0])).id
+        self._controls = self.data.ctrl[servo:][:count]
+        self._base, hand = model.body_rootid[first.bodyid[0]], subtree(model, model.body(robot.mount).id)
+        self._on_links = self.data.cfrc_ext[self._base : hand.start, 3:]
+        self._on_hand = self.data.cfrc_ext[hand.start : hand.stop]
+        self._flange = model.site(robot.flange).id
+        _, stiffness, damping = -model.actuator_biasprm[servo:][:count, :3].T
+        self._lead, self._per_torque = damping / stiffness / TICK, 1 / (stiffness * TICK**2)
+        self._sag, self._stride = np.zeros((2, count))
         self._change, self._inertial = np.zeros((2, model.nv))
-        self.set_point = HOME.copy()
-        self.joints[:] = HOME
+        self.set_point = robot.home.copy()
+        robot.pose(self.data, robot.home, robot.fingers.gripper.max_width)
         for _ in range(round(SETTLING / TICK)):
             self.step()
         self.data.time, self.ticks, self.on_step = 0.0, 0, on_step
@@ -85,7 +86,8 @@ class Physics:
             self._change[self._dofs] = np.minimum(np.maximum(stride - self._stride, -MAX_CHANGE), MAX_CHANGE)
             mujoco.mj_mulM(self.model, self.data, self._inertial, self._change)
             self._stride = stride
-            self._controls[:] = previous + self._sag + self._lead * stride + self._inertial[self._dofs] * _PER_TORQUE
+            inertial = self._inertial[self._dofs] * self._per_torque
+            self._controls[:] = previous + self._sag + self._lead * stride + inertial
             self.fingers.step()
             before = self.data.time
             mujoco.mj_step(self.model, self.data)

@@ -10,7 +10,7 @@ from bridge.geometry import UP, Array, make_pose, norm
 from bridge.grasping.attached import outline_middle
 
 from .cameras import image_size, intrinsics_of
-from .model import ARM, HAND
+from .robots import PREFIXES
 
 ROBOT = "robot"
 _SIGNS = np.array(list(itertools.product((-1, 1), repeat=3)))
@@ -50,7 +50,7 @@ def _owner(model: mujoco.MjModel, geom: int) -> str:
     body = model.body(int(model.geom_bodyid[geom]))
     if body.id == 0:
         return model.geom(geom).name
-    return ROBOT if body.name.startswith((ARM, HAND)) else body.name
+    return ROBOT if body.name.startswith(PREFIXES) else body.name
 
 
 def visible_pixels(model: mujoco.MjModel, data: mujoco.MjData, camera: str, name: str) -> Array:

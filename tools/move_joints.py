@@ -15,7 +15,7 @@ def move_joints(context: ToolContext, request: MoveJoints) -> MoveJointsResult:
     scene, goal = context.scene, np.array(request.joints)
     _require_within_limits(scene.kinematics, goal)
     scene.refresh()
-    path = densify(np.array([scene.state.joints(), goal]), FINE_STEP)
+    path = densify(np.array([scene.state.joints(), goal]), FINE_STEP, scene.kinematics.levers)
     if request.until_contact is None:
         checker = scene.checker()
         checker.require_clear(goal, "At the target")

@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from bridge.client import Cell
     from bridge.web import OperatorPage
 
-SIMULATION = ("scene", "seed", "sensors", "viewer", "calibration")
+SIMULATION = ("scene", "robot", "seed", "sensors", "viewer", "calibration")
 SET_ON_THE_NODE = ("cell", "backend", "tool", "tier", "record")
 
 
 @dataclass(frozen=True)
 class CellOptions:
     scene: shared.SceneOption = "sponge"
+    robot: shared.RobotOption = "ur5e"
     seed: shared.SeedOption = 1
     sensors: shared.SensorsOption = "ideal"
     viewer: shared.ViewerOption = False

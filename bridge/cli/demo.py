@@ -24,6 +24,7 @@ def demo(
     scene: Annotated[
         str | None, typer.Option(help="A mesh file (OBJ, STL, GLB) or a folder of them, to pick in the sponge's place.")
     ] = None,
+    robot: shared.RobotOption = "ur5e",
 ) -> None:
     """Find a sponge, put it in a tray, and keep the proof."""
     from bridge.demo.objects import put_object_in_tray
@@ -36,7 +37,7 @@ def demo(
 
     if cell and calibration:
         raise ArmbridgeError("--calibration is for the simulated cell. A cell file names its own, under calibration:")
-    simulation = {"seed": seed, "sensors": sensors, "viewer": viewer, "calibration": calibration}
+    simulation = {"seed": seed, "sensors": sensors, "viewer": viewer, "calibration": calibration, "robot": robot}
     target, options = shared.choose_backend(cell, scene=scene or "sponge", **simulation)
     folder = shared.record_folder(record, "demo")
     program = put_sponge_in_tray if scene in (None, "sponge") else put_object_in_tray

@@ -10,9 +10,14 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from bridge.errors import ArmbridgeError
+
 RunArgument = Annotated[Path, Argument(metavar="RUN", help="A record's folder.")]
 SceneOption = Annotated[
     str, Option("--scene", help="A built-in scene's name, an MJCF file, a mesh file, or a folder of meshes.")
+]
+RobotOption = Annotated[
+    str, Option("--robot", help="The simulated robot: ur5e, ur3e, ur10e, panda, or an MJCF or URDF file.")
 ]
 SeedOption = Annotated[int, Option("--seed", min=0, help="Draws the scene and the sensors' errors.")]
 SensorsOption = Annotated[str, Option("--sensors", help="Simulated sensors: ideal, realistic or field.")]
@@ -56,6 +61,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 def choose_backend(cell: Path | None, **simulation: Any) -> tuple[str, dict[str, Any]]:
     """The target and options for `connect`: the robot if there is a cell file, else the simulation."""
+    if cell is not None and simulation.get("robot", "ur5e") != "ur5e":
+        raise ArmbridgeError("--robot chooses the simulated arm. A physical one is the cell file's")
     return ("sim", simulation) if cell is None else ("robot", {"cell": cell})
 
 

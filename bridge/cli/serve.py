@@ -22,6 +22,7 @@ def serve(
     namespace: Annotated[str, typer.Option(help="The node's ROS namespace.")] = "",
     planner: Annotated[str, typer.Option(help="Plans free motion: builtin or moveit.")] = "builtin",
     *,
+    robot: shared.RobotOption = "ur5e",
     ros: Annotated[bool, typer.Option("--ros", help="With --web or --supervised: start the node as well.")] = False,
     network: Annotated[
         str,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from bridge.config import ArmGeometry
+from bridge.config import CellConfig
 from bridge.contract import Image, Observation, RobotState
 from bridge.errors import import_extra
 from bridge.export.schemas import definition
@@ -17,7 +17,7 @@ from bridge.record import RecordedCall, open_record
 from bridge.record.journal import Entry, canonical
 from bridge.record.output import replacing
 from bridge.record.reader import reading
-from bridge.ros_names import ALL_JOINTS, FLANGE, ROOT, TOOL, joint_positions, optical_frame, ros_name
+from bridge.ros_names import RosNames, joint_positions, ros_name
 
 LOG_LEVELS = {"ok": 20, "refused": 30}  # info and warning; the other statuses are errors
 ERROR = 40
@@ -30,7 +30,7 @@ def write_mcap(run: str | Path, output: str | Path, *, on_call: Callable[[], Non
     record = open_record(run)
     with reading(record), replacing(Path(output), ".mcap", OWN_MARK) as partial, partial.open("wb") as file:
         writer = writing.Writer(file)
-        bag = _Bag(writer, record.start["wall_time"], ArmGeometry.model_validate(record.start["config"]["arm"]))
+        bag = _Bag(writer, record.start["wall_time"], CellConfig.model_validate(record.start["config"]))
         ended = {call.outcome["seq"]: call for call in record.calls if call.outcome}
         for entry in record.entries:
             if (call := ended.get(entry["seq"])) is not None:
@@ -44,8 +44,8 @@ def write_mcap(run: str | Path, output: str | Path, *, on_call: Callable[[], Non
 
 
 class _Bag:
-    def __init__(self, writer: Any, began: float, arm: ArmGeometry) -> None:
-        self._writer, self._kinematics = writer, Kinematics(arm)
+    def __init__(self, writer: Any, began: float, config: CellConfig) -> None:
+        self._writer, self._kinematics, self._names = writer, Kinematics.of(config), RosNames.of(config)
         self._schemas: dict[str, Any] = {}
         self._began = round(began * 1e6) * 1000
         self._time = 0.0
@@ -61,30 +61,36 @@ class _Bag:
         self._write("/rosout", "rcl_interfaces/Log", stamp=self._stamp(), level=level, name="bridge", msg=text)
         if call.intent["tool"] == "mark_point" and result.get("position"):
             point = _named(result["position"])
-            self._write("/bridge/marked_point", "geometry_msgs/PointStamped", header=self._header(ROOT), point=point)
+            self._write(
+                "/bridge/marked_point", "geometry_msgs/PointStamped", header=self._header(self._names.root), point=point
+            )
 
     def add_observation(self, seen: Observation) -> None:
         self._time = seen.time
-        poses = {optical_frame(camera): image.pose for camera, image in seen.images.items()}
+        poses = {self._names.optical_frame(camera): image.pose for camera, image in seen.images.items()}
         if seen.robot is not None:
-            poses[FLANGE] = self._kinematics.flange(seen.robot.joints)
-            poses[TOOL] = make_pose(frame_from_axes(seen.robot.approach, seen.robot.jaw), seen.robot.position)
-            self._add_robot(seen.robot, poses[FLANGE])
+            poses[self._names.flange] = self._kinematics.flange(seen.robot.joints)
+            poses[self._names.tool] = make_pose(
+                frame_from_axes(seen.robot.approach, seen.robot.jaw), seen.robot.position
+            )
+            self._add_robot(seen.robot, poses[self._names.flange])
         self._write("/tf", "tf2_msgs/TFMessage", transforms=[self._transform(*item) for item in poses.items()])
         for camera, image in seen.images.items():
             self._add_camera(camera, image)
 
     def _add_robot(self, robot: RobotState, flange: Array) -> None:
-        joints = {"name": list(ALL_JOINTS), "position": joint_positions(robot.joints, robot.gripper_width)}
+        joints = {"name": list(self._names.joints), "position": joint_positions(robot.joints, robot.gripper_width)}
         force, torque = np.reshape(robot.wrench, (2, 3)) @ flange[:3, :3]  # a stamped wrench acts at its frame's origin
         wrench = {"force": _named(force), "torque": _named(torque)}
         self._write("/joint_states", "sensor_msgs/JointState", header=self._header(""), **joints)
-        self._write("/bridge/wrench", "geometry_msgs/WrenchStamped", header=self._header(FLANGE), wrench=wrench)
+        self._write(
+            "/bridge/wrench", "geometry_msgs/WrenchStamped", header=self._header(self._names.flange), wrench=wrench
+        )
         self._write("/bridge/gripper_width", "std_msgs/Float64", data=robot.gripper_width)
 
     def _add_camera(self, camera: str, image: Image) -> None:
         height, width = image.depth.shape
-        common = {"header": self._header(optical_frame(camera)), "height": height, "width": width}
+        common = {"header": self._header(self._names.optical_frame(camera)), "height": height, "width": width}
         lens = {
             "distortion_model": "plumb_bob",
             "d": [0.0] * 5,
@@ -102,7 +108,7 @@ class _Bag:
     def _transform(self, frame: str, pose: Array) -> dict[str, Any]:
         rotation = Rotation.from_matrix(pose[:3, :3]).as_quat()
         transform = {"translation": _named(pose[:3, 3]), "rotation": _named(rotation)}
-        return {"header": self._header(ROOT), "child_frame_id": frame, "transform": transform}
+        return {"header": self._header(self._names.root), "child_frame_id": frame, "transform": transform}
 
     def _header(self, frame: str) -> dict[str, Any]:
         return {"stamp": self._stamp(), "frame_id": frame}

@@ -7,8 +7,12 @@ import numpy as np
 from bridge.geometry import Array
 from bridge.motion.collision import CollisionChecker
 
+CUTS = (1.0, 0.7, 0.45, 0.25, 0.12)  # shares of the widest cut, tried in turn
+LOPSIDED = 3  # how many times more of one leg than of the other a cut may take
+
 
 def arc_lengths(path: Array) -> Array:
+    """Radians in joint space from the first row to each."""
     return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(path, axis=0), axis=1))])
 
 
@@ -22,9 +26,9 @@ def blend(legs: Sequence[Array], checker: CollisionChecker, most: float = np.inf
     pieces, first_row = [], 0
     for before, after, to_corner, from_corner in zip(legs, legs[1:], lengths, lengths[1:], strict=False):
         reach = np.minimum([to_corner[-1] / 2, from_corner[-1] / 2], most)
-        reach = np.minimum(reach, 3 * reach.min())
+        reach = np.minimum(reach, LOPSIDED * reach.min())
         leave, rejoin, curve = len(before) - 1, 0, before[-1:]
-        for share in (1.0, 0.7, 0.45, 0.25, 0.12):
+        for share in CUTS:
             row_out = max(first_row, int(np.searchsorted(to_corner, to_corner[-1] - share * reach[0])))
             row_in = int(np.searchsorted(from_corner, share * reach[1], side="right")) - 1
             t = np.linspace(0, 1, len(before) - row_out + row_in + 2)[:, None]

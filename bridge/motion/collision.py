@@ -13,8 +13,8 @@ from bridge.geometry import Array, describe, norm, triple
 from bridge.motion import distance
 from bridge.motion.contact import Collision, CollisionError, CollisionKind, furthest_point, nearest_point
 from bridge.motion.distance import CLEAR, FIXTURE, KEEP_OUT, KINDS, OUTSIDE, SEEN, SELF, TABLE
-from bridge.motion.robot import CHAIN, RobotVolume
-from bridge.motion.shapes import ARM, FINGER, HELD, fixed_shape, pack
+from bridge.motion.robot import RobotVolume
+from bridge.motion.shapes import FINGER, HELD, fixed_shape, pack
 
 TRAVEL_MARGIN = 0.018  # metres kept in free travel; covers depth noise, unseen backs and the sampling step
 CLOSE_MARGIN = 0.001  # the least that is kept anywhere
@@ -23,8 +23,10 @@ CLOSE_ZONE = 0.07  # within this of a path's end, the margin is what that end le
 MARGIN_GROWTH = 0.25  # metres of margin gained per metre beyond the close zone
 TOUCH_DEPTH = 0.015  # how far past a configured surface a search for contact may go
 OFF = -1e9
-# Bounds on how far any part of the robot travels per radian of each joint, in a typical working pose.
-LEVERS = np.array([0.85, 0.9, 0.65, 0.35, 0.28, 0.12])
+SELF_MARGIN = 0.004  # the most that is kept between the robot's own parts
+EASED_MARGIN = 1.3 * CLOSE_MARGIN  # the least that free travel keeps near its ends, if they leave as much
+GIVE = 3e-4  # by which a position that is already too close may come closer, for rounding's sake
+BEYOND = 1e-3  # by which a bound is set past what it must include
 _KINDS = {
     TABLE: CollisionKind.TABLE,
     SEEN: CollisionKind.SEEN,
@@ -37,27 +39,33 @@ __all__ = ["Collision", "CollisionChecker", "CollisionError", "CollisionKind", "
 
 
 @kernel
-def line(start: Array, end: Array, step: float) -> Array:
-    """Rows from one position to another, so close that the robot moves about `step` metres between them."""
+def line(start: Array, end: Array, step: float, levers: Array) -> Array:
+    """Rows of joints from one position to another, between which the robot moves about `step` metres.
+
+    `levers` are the arm's `Kinematics.levers`.
+    """
     squared = 0.0
-    for joint in range(6):
-        squared += ((end[joint] - start[joint]) * LEVERS[joint]) ** 2
+    for joint in range(len(levers)):
+        squared += ((end[joint] - start[joint]) * levers[joint]) ** 2
     count = max(1, math.ceil(math.sqrt(squared) / step))
-    rows = np.empty((count + 1, 6))
+    rows = np.empty((count + 1, len(levers)))
     for row in range(count + 1):
-        for joint in range(6):
+        for joint in range(len(levers)):
             rows[row, joint] = start[joint] * (1 - row / count) + end[joint] * (row / count)
     return rows
 
 
-def densify(waypoints: Array, step: float) -> Array:
+def densify(waypoints: Array, step: float, levers: Array) -> Array:
     """`line`s along a polyline in joint space."""
     waypoints = np.array(waypoints, dtype=float)
-    return np.concatenate([waypoints[:1], *(line(start, end, step)[1:] for start, end in pairwise(waypoints))])
+    legs = (line(start, end, step, levers)[1:] for start, end in pairwise(waypoints))
+    return np.concatenate([waypoints[:1], *legs])
 
 
 class CollisionChecker:
     """Collision checks for motions that begin at `start`.
+
+    Rows are joint positions in radians. Seen points are in base_link, and they and margins are in metres.
 
     It keeps the small margin. A start that is already closer than that may leave, but not come closer.
     `travelling` and `touching` give checkers with other margins.
@@ -77,25 +85,25 @@ class CollisionChecker:
         boxes = pack([fixed_shape(box) for box in self._boxes])
         boxes[:, 16] = [FIXTURE] * len(config.fixtures) + [KEEP_OUT] * len(config.keep_out)
         table = np.array([-config.table.slope[0], -config.table.slope[1], 1, config.table.height])
-        here = self.kinematics.pose(start)[:3, 3]
+        here, space = self.kinematics.pose(start)[:3, 3], config.workspace
         frames = [shape.frame for shape in robot.shapes]
         self._switched_on = np.ones((len(frames), KINDS), bool)
-        self._switched_on[np.array(frames) < 2] = False  # the base and the shoulder only turn on the spot
+        self._switched_on[np.isin(frames, (0, 1))] = False  # the base and the shoulder only turn on the spot
         margins = np.where(self._switched_on, CLOSE_MARGIN, OFF)
         self._setup = distance.Setup(
-            CHAIN,
+            robot.chain,
             robot.tool,
             robot.packed,
-            np.array([_count_reachable(frame) for frame in frames]),
+            robot.pairs,
             boxes,
             table / norm(table[:3]),
-            np.array([np.minimum(config.workspace.low, here - 1e-3), np.maximum(config.workspace.high, here + 1e-3)]),
+            np.array([np.minimum(space.low, here - BEYOND), np.maximum(space.high, here + BEYOND)]),
             margins,
             np.array([margins, margins]),
-            np.zeros((2, 9)),
+            np.zeros((2, 3 + len(start))),
             np.zeros(2),
         )
-        self._setup = self._setup._replace(margins=np.minimum(margins, self._gaps(start, margins) - 3e-4))
+        self._setup = self._setup._replace(margins=np.minimum(margins, self._gaps(start, margins) - GIVE))
 
     @property
     def seen(self) -> Array:
@@ -105,13 +113,13 @@ class CollisionChecker:
     def travelling(self, start: Array, goal: Array) -> Self:
         """For free travel: the wide margin, easing near each end to half of what that end has."""
         margins = np.where(self._switched_on, TRAVEL_MARGIN, OFF)
-        margins[:, SELF] = np.minimum(margins[:, SELF], 0.004)
+        margins[:, SELF] = np.minimum(margins[:, SELF], SELF_MARGIN)
         gaps = np.array([self._gaps(end, 2 * margins) for end in (start, goal)])
         tool_points = self.kinematics.pose([start, goal])[:, :3, 3]
         return self._with(
             margins=margins,
-            floors=np.minimum(np.maximum(gaps / 2, 1.3 * CLOSE_MARGIN), gaps - 3e-4),
-            anchors=np.column_stack([[start, goal], tool_points]),
+            floors=np.minimum(np.maximum(gaps / 2, EASED_MARGIN), gaps - GIVE),
+            anchors=np.column_stack([tool_points, [start, goal]]),
             ramp=np.array([CLOSE_ZONE, MARGIN_GROWTH]),
         )
 
@@ -135,10 +143,14 @@ class CollisionChecker:
         margins[margins[:, SEEN] > OFF, SEEN] = margin
         return self._with(margins=margins, floors=np.array([margins, margins]))
 
+    def keeping(self, margin: float) -> Self:
+        """One margin from everything, whatever the start leaves."""
+        margins = np.where(self._switched_on, margin, OFF)
+        return self._with(margins=margins, floors=np.array([margins, margins]))
+
     def with_hand(self, robot: RobotVolume) -> Self:
         """The same obstacles and the small margin, for the robot with its fingers at another width."""
-        margins = np.where(self._switched_on, CLOSE_MARGIN, OFF)
-        return self.reshaped(robot)._with(margins=margins, floors=np.array([margins, margins]))
+        return self.reshaped(robot).keeping(CLOSE_MARGIN)
 
     def reshaped(self, robot: RobotVolume) -> Self:
         """The same obstacles and margins, for the robot with its fingers at another width."""
@@ -152,17 +164,17 @@ class CollisionChecker:
 
     def is_clear(self, rows: Array) -> bool:
         """Checks the rows alone, not the way between them."""
-        return distance.first_fault(np.atleast_2d(rows), self._setup, self._grid, False)[1] == CLEAR
+        return self._first_fault(rows, in_order=False)[1] == CLEAR
 
     def clear_length(self, rows: Array) -> int:
         """How many rows are clear before the first that is not."""
-        row = distance.first_fault(rows, self._setup, self._grid, True)[0]
+        row = self._first_fault(rows, in_order=True)[0]
         return len(rows) if row < 0 else row
 
     def first_collision(self, rows: Array) -> Collision | None:
         """The first of these joint positions that is not clear, with what meets what there."""
         rows = np.atleast_2d(rows)
-        row, code = distance.first_fault(rows, self._setup, self._grid, True)
+        row, code = self._first_fault(rows, in_order=True)
         if code == CLEAR:
             return None
         tcp = triple(self.kinematics.pose(rows[row])[:3, 3])
@@ -177,6 +189,11 @@ class CollisionChecker:
         """Raise `CollisionError` unless every row is clear. `where` begins its sentence."""
         if (collision := self.first_collision(rows)) is not None:
             raise CollisionError(collision, where)
+
+    def _first_fault(self, rows: Array, in_order: bool) -> tuple[int, int]:
+        rows = np.atleast_2d(rows)
+        self.robot.require_rows(rows)
+        return distance.first_fault(rows, self._setup, self._grid, in_order)
 
     def _meeting(self, placed: Array, index: int, kind: int) -> tuple[str, Array]:
         """What one placed shape is too near to, and that obstacle's nearest point."""
@@ -198,19 +215,13 @@ class CollisionChecker:
         return name, nearest_point(nearest, shape)
 
     def _gaps(self, joints: Array, up_to: Array) -> Array:
-        caps = np.where(self._switched_on, up_to + 1e-3, OFF)
+        caps = np.where(self._switched_on, up_to + BEYOND, OFF)
         setup = self._setup._replace(margins=caps, floors=np.array([caps, caps]))
-        gaps = caps.copy()
-        distance.measure(joints, setup, self._grid, np.empty((9, 12)), np.empty_like(self.robot.packed), gaps)
+        gaps, frames = caps.copy(), distance.frames_for(setup.chain)
+        distance.measure(joints, setup, self._grid, frames, np.empty_like(self.robot.packed), gaps)
         return gaps
 
     def _with(self, **changes: Array) -> Self:
         other = copy.copy(self)
         other._setup = self._setup._replace(**changes)
         return other
-
-
-def _count_reachable(frame: int) -> int:
-    """Links that are close in the chain overlap by design, or cannot meet within the joint limits."""
-    furthest = {3: 1, 4: 2, 5: 2, 6: 3, 7: 3}.get(frame, -1)
-    return sum(shape.frame <= furthest for shape in ARM)

@@ -9,8 +9,8 @@ from bridge.codes import Code
 from bridge.contract.base import Vector
 from bridge.errors import CannotDo
 from bridge.geometry import Array, describe, norm
+from bridge.motion.distance import PROJECTIONS
 
-PROJECTIONS = 24  # back and forth between two shapes, to find their nearest points
 SQUARE = 1e-3  # a cosine below which a face counts as square to a direction, so that its middle is named
 
 

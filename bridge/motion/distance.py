@@ -1,7 +1,7 @@
 """Compiled distance queries between the robot's shapes, points, boxes and the table.
 
-A placed shape is a row as `shapes.pack` makes it, with its pose in base_link. The kernels share this file
-because numba's cache does not notice a change in another one.
+A placed shape is a row as `shapes.pack` makes it, with its pose in base_link. Points are in base_link too, distances
+in metres and joints in radians. The kernels share this file because numba's cache does not notice a change in another.
 """
 
 import math
@@ -15,7 +15,9 @@ from bridge.geometry import Array
 TABLE, SEEN, FIXTURE, KEEP_OUT, SELF = range(5)
 KINDS = 5
 CLEAR, OUTSIDE = -1, -2
-CELL = 0.02
+CELL = 0.02  # metres
+PROJECTIONS = 24  # back and forth between two shapes, to find their nearest points
+_METRES_PER_RADIAN = 0.05  # how far from an anchor a turn on the spot counts
 _CELL_RADIUS = CELL * math.sqrt(3) / 2
 
 
@@ -32,7 +34,7 @@ class PointGrid(NamedTuple):
 class Setup(NamedTuple):
     """All that one collision query needs."""
 
-    chain: Array  # rows d, a, cos alpha, sin alpha
+    chain: Array  # a row of 12 for each joint's origin in the link before, and one for the flange in the last
     tool: Array
     shapes: Array
     pairs: Array  # for each shape, how many of the first shapes it could hit
@@ -41,12 +43,12 @@ class Setup(NamedTuple):
     bounds: Array
     margins: Array  # (shape, kind); minus infinity switches a check off
     floors: Array  # (anchor, shape, kind): the smaller margins that hold near an anchor
-    anchors: Array  # (anchor, 9): joints and tool point
+    anchors: Array  # (anchor, 3 + joints): TCP and joints
     ramp: Array  # the distance from an anchor at which margins start to grow, and their slope
 
 
 def make_grid(points: Array) -> tuple[PointGrid, Array]:
-    """The grid, and for each of its points the index that it had."""
+    """The grid of points (N x 3, metres), and for each of its points the index that it had."""
     origin = points.min(0) if len(points) else np.zeros(3)
     index = ((points - origin) / CELL).astype(np.int64)
     size = index.max(0, initial=0) + 1
@@ -65,6 +67,7 @@ def make_grid(points: Array) -> tuple[PointGrid, Array]:
 
 
 def subset(grid: PointGrid, kept: Array) -> PointGrid:
+    """The grid of the points that a mask keeps."""
     return grid._replace(points=grid.points[kept], cell_start=np.append(0, np.cumsum(kept))[grid.cell_start])
 
 
@@ -78,19 +81,26 @@ def _compose(first: Array, second: Array, out: Array) -> None:
 
 
 @kernel
+def frames_for(chain: Array) -> Array:
+    """Room for the frames of base_link and each link, a row of scratch, and the flange's and the tool's."""
+    return np.empty((len(chain) + 3, 12))
+
+
+@kernel
 def place_shapes(joints: Array, chain: Array, tool: Array, shapes: Array, frames: Array, placed: Array) -> None:
-    """Fill `frames` (9 x 12; the last row is scratch) and `placed` for one arm position."""
-    step = frames[8]
+    """Fill `frames` and `placed` for one arm position. `tool` is the tool frame in the flange's."""
+    step, count = frames[-3], len(joints)
     for item in range(12):
         frames[0, item] = 1.0 if item % 5 == 0 else 0.0
-    for link in range(6):
-        angle = joints[link] + (math.pi if link == 0 else 0.0)  # UR's base is base_link turned half a turn
-        cos, sin, cos_twist, sin_twist = math.cos(angle), math.sin(angle), chain[2, link], chain[3, link]
-        step[0], step[1], step[2], step[3] = cos, -sin * cos_twist, sin * sin_twist, cos * chain[1, link]
-        step[4], step[5], step[6], step[7] = sin, cos * cos_twist, -cos * sin_twist, sin * chain[1, link]
-        step[8], step[9], step[10], step[11] = 0.0, sin_twist, cos_twist, chain[0, link]
+    for link in range(count):
+        cos, sin = math.cos(joints[link]), math.sin(joints[link])
+        for row in range(0, 12, 4):
+            x, y = chain[link, row], chain[link, row + 1]
+            step[row], step[row + 1] = cos * x + sin * y, cos * y - sin * x
+            step[row + 2], step[row + 3] = chain[link, row + 2], chain[link, row + 3]
         _compose(frames[link], step, frames[link + 1])
-    _compose(frames[6], tool, frames[7])
+    _compose(frames[count], chain[count], frames[-2])
+    _compose(frames[-2], tool, frames[-1])
     for index in range(len(shapes)):
         _compose(frames[int(shapes[index, 16])], shapes[index], placed[index])
         for item in range(12, 17):
@@ -142,7 +152,7 @@ def shape_gap(first: Array, second: Array, enough: float) -> float:
     """
     best = -1e9
     x, y, z = first[3], first[7], first[11]
-    for _ in range(24):
+    for _ in range(PROJECTIONS):
         u, v, w = _nearest_in_core(second, x, y, z)
         length = math.sqrt((x - u) ** 2 + (y - v) ** 2 + (z - w) ** 2)
         if length < 1e-9:
@@ -216,9 +226,9 @@ def _within(bounds: Array, row: int, x: float, y: float, z: float) -> bool:
 def _growth(anchor: Array, ramp: Array, joints: Array, tool: Array) -> float:
     squared = 0.0
     for axis in range(3):
-        squared += (tool[4 * axis + 3] - anchor[6 + axis]) ** 2
-    for joint in range(6):
-        squared += (0.05 * (joints[joint] - anchor[joint])) ** 2
+        squared += (tool[4 * axis + 3] - anchor[axis]) ** 2
+    for joint in range(len(joints)):
+        squared += (_METRES_PER_RADIAN * (joints[joint] - anchor[3 + joint])) ** 2
     return ramp[1] * max(0.0, math.sqrt(squared) - ramp[0])
 
 
@@ -230,7 +240,7 @@ def measure(joints: Array, setup: Setup, grid: PointGrid, frames: Array, placed:
     """
     chain, tool_to_flange, shapes, pairs, boxes, table, bounds, margins, floors, anchors, ramp = setup
     place_shapes(joints, chain, tool_to_flange, shapes, frames, placed)
-    thorough, tool = len(gaps) > 0, frames[7]
+    thorough, tool = len(gaps) > 0, frames[-1]
     for axis in range(3):
         if not thorough and not bounds[0, axis] <= tool[4 * axis + 3] <= bounds[1, axis]:
             return OUTSIDE
@@ -269,7 +279,7 @@ def first_fault(path: Array, setup: Setup, grid: PointGrid, in_order: bool) -> t
 
     Unless `in_order`, rows are tried coarse to fine, which finds a collision sooner.
     """
-    frames, placed, gaps = np.empty((9, 12)), np.empty((len(setup.shapes), 17)), np.empty((0, KINDS))
+    frames, placed, gaps = frames_for(setup.chain), np.empty((len(setup.shapes), 17)), np.empty((0, KINDS))
     stride = 1 if in_order else 16
     for lap in range(stride):
         offset = ((lap & 1) << 3) | ((lap & 2) << 1) | ((lap & 4) >> 1) | (lap >> 3)

@@ -9,7 +9,6 @@ from bridge.errors import CannotDo
 from bridge.geometry import UP, Array, shifted
 from bridge.motion.blending import blend
 from bridge.motion.collision import CollisionChecker, line
-from bridge.motion.kinematics import JOINT_LIMITS, branch_of
 from bridge.motion.straight import interpolate
 
 COARSE_STEP = 0.012  # metres between checks while searching; under the travel margin
@@ -19,33 +18,44 @@ TREE_STEP = 0.45  # radians
 # Effort is counted in tries, not seconds, so that a seed gives the same path on any machine.
 TREE_TRIES = 2500
 SHORTENING_PASSES = 3
+SAME_POSITION = 1e-3  # radians
+NEEDLESS_TURN = 0.25  # what a radian costs on a joint that is not the slowest
+EXIT_LENGTHS = (0.06, 0.13, 0.25)  # metres
+# Via points lie off the direct line at these shares of its length, by a spread in metres times a rise and a scatter.
+VIA_SHARES, VIA_RISE, VIA_SCATTER = (0.05, 0.95), 0.6, 0.7
+DETOUR_SPREAD, TREE_SPREAD = 0.4, 0.5
+TREE_ROOM, WRIST_ROOM = 1.6, (2.0, 1.3, 1.6)  # radians beyond the ends that a joint, or one of the last three, explores
+FIRST_ROOM = 0.4  # the share of that room in which the trees begin
+LEAST_GROWTH = 3  # rows
+# A corner is pulled so many ways: at these shares of its neighbours' line, this far, and with this share of its joints.
+PULLS, PULL_AIM, PULL_SHARE, PULLED_JOINTS = 24, (0.2, 0.8), (0.05, 0.6), 0.7
 
 # From a checker, the start and some goals to joint waypoints that end at one of them. May raise `CannotDo`.
 MotionPlanner = Callable[[CollisionChecker, Array, Sequence[Array]], Array]
 
 
 def plan_with(planner: MotionPlanner, checker: CollisionChecker, start: Array, goals: Sequence[Array]) -> Array:
-    """Another planner's path, which is trusted in nothing."""
+    """Another planner's path, which is trusted in nothing, as dense rows of joints in radians."""
     waypoints = np.asarray(planner(checker, start, goals), dtype=float)
-    if waypoints.ndim != 2 or waypoints.shape[1] != 6 or not (np.abs(waypoints) <= JOINT_LIMITS).all():
-        raise CannotDo("out_of_bounds", "The planner's path is not rows of six angles within the joint limits.")
-    goal = next((goal for goal in goals if np.allclose(waypoints[-1:], goal, atol=1e-3)), None)
-    if goal is None or len(waypoints) < 2 or not np.allclose(waypoints[0], start, atol=1e-3):
+    arm, count = checker.kinematics, len(start)
+    if waypoints.shape[1:] != (count,) or np.isnan(waypoints).any() or arm.past_limits(waypoints).any():
+        raise CannotDo("out_of_bounds", f"The planner's path is not rows of {count} angles within the joint limits.")
+    goal = next((goal for goal in goals if np.allclose(waypoints[-1:], goal, atol=SAME_POSITION)), None)
+    if goal is None or len(waypoints) < 2 or not np.allclose(waypoints[0], start, atol=SAME_POSITION):
         raise CannotDo("unreachable", "The planner's path does not lead from the arm to the target.")
-    legs = [line(first, second, FINE_STEP) for first, second in pairwise([start, *waypoints[1:-1], goal])]
-    path = blend(legs, checker.travelling(start, goal))
+    path = blend(_legs(checker, [start, *waypoints[1:-1], goal]), checker.travelling(start, goal))
     checker.require_clear(path, "On the planner's path")
     return path
 
 
 def plan_free(checker: CollisionChecker, start: Array, goals: Sequence[Array]) -> Array:
-    """A smooth, clear joint path to the first of the goals that can be reached."""
+    """A smooth, clear path, as dense rows of joints in radians, to the first of the goals that can be reached."""
     for attempt, goal in enumerate([*goals[:2], goals[0]]):
         travel = checker.travelling(start, goal)
         waypoints = _Search(travel, start, goal, np.random.default_rng(attempt)).run()
         if waypoints is None:
             continue
-        path = blend([line(first, second, FINE_STEP) for first, second in pairwise(waypoints)], travel)
+        path = blend(_legs(checker, list(waypoints)), travel)
         if checker.is_clear(path):
             return path
     raise CannotDo(
@@ -55,9 +65,13 @@ def plan_free(checker: CollisionChecker, start: Array, goals: Sequence[Array]) -
     )
 
 
+def _legs(checker: CollisionChecker, waypoints: Sequence[Array]) -> list[Array]:
+    return [line(first, second, FINE_STEP, checker.kinematics.levers) for first, second in pairwise(waypoints)]
+
+
 def travel_cost(steps: Array) -> Array:
-    """Stands for time: the slowest joint decides, and needless turns of the others cost a little."""
-    return np.abs(steps).max(-1) + 0.25 * np.sqrt((steps**2).sum(-1))
+    """Stands for the time of steps in radians: the slowest joint decides, and the others' turns cost a little."""
+    return np.abs(steps).max(-1) + NEEDLESS_TURN * np.sqrt((steps**2).sum(-1))
 
 
 class _Search:
@@ -75,26 +89,26 @@ class _Search:
         return None if waypoints is None else self._shorten(waypoints)
 
     def _clear(self, first: Array, second: Array) -> bool:
-        return self._checker.is_clear(line(first, second, COARSE_STEP))
+        return self._checker.is_clear(line(first, second, COARSE_STEP, self._checker.kinematics.levers))
 
     def _exits(self, end: Array, pose: Array) -> list[Array]:
         """Clear positions straight back from an end, or above it: the usual ways out of a tight spot."""
-        poses = [shifted(pose, way * length) for way in (-pose[:3, 2], UP) for length in (0.06, 0.13, 0.25)]
+        poses = [shifted(pose, way * length) for way in (-pose[:3, 2], UP) for length in EXIT_LENGTHS]
         found = self._checker.kinematics.solve(np.array(poses), end)
         return [joints for joints in found if not np.isnan(joints[0]) and self._clear(end, joints)]
 
     def _upright_samples(self, count: int, spread: float) -> Array:
         """Joints that keep the tool's orientation between its two ends', so that a load is not tipped."""
-        shares = self._random.uniform(0.05, 0.95, count)
+        shares = self._random.uniform(*VIA_SHARES, count)
         poses = interpolate(self._poses[0], self._poses[1], shares)
-        poses[:, :3, 3] += self._random.normal((0, 0, 0.6), 0.7, (count, 3)) * self._random.uniform(
+        poses[:, :3, 3] += self._random.normal(VIA_RISE * UP, VIA_SCATTER, (count, 3)) * self._random.uniform(
             0.1 * spread, spread, (count, 1)
         )
-        joints = self._checker.kinematics.solve(poses, (self._start + self._goal) / 2, branch_of(self._start))
+        joints = self._checker.kinematics.solve(poses, (self._start + self._goal) / 2, like=self._start)
         return joints[~np.isnan(joints[:, 0])]
 
     def _detour(self, starts: list[Array], goals: list[Array]) -> list[Array] | None:
-        vias = np.vstack([self._upright_samples(DETOURS, 0.4), *starts, *goals])
+        vias = np.vstack([self._upright_samples(DETOURS, DETOUR_SPREAD), *starts, *goals])
         vias = vias[np.argsort(travel_cost(vias - self._start) + travel_cost(vias - self._goal))]
         from_start, others = [], []
         for via in filter(self._checker.is_clear, vias):
@@ -116,12 +130,13 @@ class _Search:
 
     def _targets(self) -> Array:
         """Where the trees grow to: at first near the two ends, later anywhere in this configuration."""
-        room = np.linspace(0.4, 1.0, TREE_TRIES)[:, None] * (1.6, 1.6, 1.6, 2.0, 1.3, 1.6)
-        low = np.maximum(np.minimum(self._start, self._goal) - room, -JOINT_LIMITS)
-        high = np.minimum(np.maximum(self._start, self._goal) + room, JOINT_LIMITS)
-        targets = self._random.uniform(low, high)
-        targets[:, 2] = np.copysign(targets[:, 2], self._start[2])
-        upright = self._upright_samples(TREE_TRIES // 4, 0.5)
+        arm = self._checker.kinematics
+        room = np.append(np.full(len(self._start) - len(WRIST_ROOM), TREE_ROOM), WRIST_ROOM)
+        room = np.linspace(FIRST_ROOM, 1.0, TREE_TRIES)[:, None] * room
+        low = np.maximum(np.minimum(self._start, self._goal) - room, arm.joint_limits[:, 0])
+        high = np.minimum(np.maximum(self._start, self._goal) + room, arm.joint_limits[:, 1])
+        targets = arm.with_elbow_of(self._start, self._random.uniform(low, high))
+        upright = self._upright_samples(TREE_TRIES // 4, TREE_SPREAD)
         targets[: 3 * len(upright) : 3] = upright
         return targets
 
@@ -153,9 +168,9 @@ class _Search:
         return np.array(waypoints)
 
     def _pull(self, before: Array, here: Array, after: Array) -> Array:
-        towards = before + self._random.uniform(0.2, 0.8, (24, 1)) * (after - before) - here
-        some_joints = self._random.uniform(size=(24, 6)) < 0.7
-        tries = here + towards * self._random.uniform(0.05, 0.6, (24, 1)) * some_joints
+        towards = before + self._random.uniform(*PULL_AIM, (PULLS, 1)) * (after - before) - here
+        some_joints = self._random.uniform(size=(PULLS, len(here))) < PULLED_JOINTS
+        tries = here + towards * self._random.uniform(*PULL_SHARE, (PULLS, 1)) * some_joints
         costs = travel_cost(tries - before) + travel_cost(tries - after)
         present = travel_cost(here - before) + travel_cost(here - after)
         for index in np.argsort(costs)[::4]:
@@ -167,7 +182,7 @@ class _Search:
 
 class _Tree:
     def __init__(self, root: Array, children: list[Array]) -> None:
-        self.nodes = np.empty((TREE_TRIES + len(children) + 2, 6))
+        self.nodes = np.empty((TREE_TRIES + len(children) + 2, len(root)))
         self.nodes[: len(children) + 1] = [root, *children]
         self._parents = [-1] + [0] * len(children)
 
@@ -177,11 +192,11 @@ class _Tree:
         nearest = int(np.argmin(distances))
         origin = self.nodes[nearest]
         end = origin + (target - origin) * min(1.0, reach / max(distances[nearest], 1e-9))
-        rows = line(origin, end, COARSE_STEP)
+        rows = line(origin, end, COARSE_STEP, checker.kinematics.levers)
         clear = checker.clear_length(rows)
         if clear < len(rows):
             clear -= 1  # stop short of the obstacle, so that the new node has room to go on
-            if clear < 3:
+            if clear < LEAST_GROWTH:
                 return None
         self.nodes[len(self._parents)] = rows[clear - 1]
         self._parents.append(nearest)

@@ -15,11 +15,14 @@ from bridge.motion.trajectory import TICK, Trajectory
 SMOOTHING = 0.04  # seconds over which acceleration ramps; it bounds jerk
 SPACING = 0.005  # radians between the samples that are timed
 CORNERING_SHARE = 0.9  # of the acceleration limit that a bend may use
+FEWEST_SAMPLES = 12
+TOLERATED_EXCESS = 1.0005  # times a limit
+OVERSTRETCH = 1.015  # a stretched trajectory is slowed by this much more, so that one pass nearly always does
 
 
 @dataclass(frozen=True)
 class SpeedZone:
-    """A stretch at one end of a path on which the tool point keeps under a speed."""
+    """A stretch at one end of a path, in metres, on which the TCP keeps under a speed, in m/s."""
 
     length: float
     speed: float
@@ -38,12 +41,15 @@ def time_path(
     end: SpeedZone = NOWHERE,
     caps: Array | None = None,
 ) -> Trajectory:
-    """`speed` is a fraction of the cell's limit. `tool_speed` caps the TCP in m/s, and `caps` do so row by row."""
+    """Time dense rows of joints, in radians, within the cell's limits and the arm's own.
+
+    `speed` is a fraction of those limits. `tool_speed` caps the TCP, in m/s, and `caps` do so row by row.
+    """
     lengths = arc_lengths(path)
     if lengths[-1] < 1e-9:
         return Trajectory(path[[0, -1]])
     speed *= limits.speed
-    along = np.linspace(0, lengths[-1], max(12, int(lengths[-1] / SPACING)))
+    along = np.linspace(0, lengths[-1], max(FEWEST_SAMPLES, int(lengths[-1] / SPACING)))
     step = along[1]
     rows = np.column_stack([np.interp(along, lengths, joint) for joint in path.T])
     slope = np.gradient(rows, step, axis=0)
@@ -57,11 +63,12 @@ def time_path(
         tool_limit = np.where(distance < stretch.length, np.minimum(tool_limit, stretch.speed), tool_limit)
     if caps is not None:
         tool_limit = np.minimum(tool_limit, caps[np.searchsorted(lengths, along).clip(max=len(path) - 1)])
-    acceleration = limits.joint_acceleration * speed
+    acceleration = min(limits.joint_acceleration, kinematics.model.acceleration) * speed
+    joint_speeds = np.minimum(limits.joint_speed, kinematics.joint_speeds) * speed
     with np.errstate(divide="ignore"):
         ceiling = np.minimum.reduce(
             [
-                (limits.joint_speed * speed / np.abs(slope).max(1)) ** 2,
+                (joint_speeds / np.abs(slope)).min(1) ** 2,
                 (tool_limit / tool_slope) ** 2,
                 CORNERING_SHARE * acceleration / np.abs(bend).max(1),
             ]
@@ -72,7 +79,7 @@ def time_path(
     _accelerate(backwards, -slope[::-1], bend[::-1].copy(), acceleration, step)
     samples = _sample(np.sqrt(backwards[::-1]), along)
     joints = _smooth(np.column_stack([np.interp(samples, along, joint) for joint in rows.T]))
-    return _within(joints, limits.joint_speed * speed, acceleration)
+    return _within(joints, joint_speeds, acceleration)
 
 
 @kernel
@@ -80,7 +87,7 @@ def _accelerate(squared_speed: Array, slope: Array, bend: Array, limit: float, s
     """Lower each squared path speed to what can be reached from the one before."""
     for row in range(len(squared_speed) - 1):
         most = 1e9
-        for joint in range(6):
+        for joint in range(slope.shape[1]):
             if abs(slope[row, joint]) > 1e-9:
                 cornering = bend[row, joint] * squared_speed[row] / slope[row, joint]
                 most = min(most, limit / abs(slope[row, joint]) - cornering)
@@ -104,16 +111,16 @@ def _smooth(joints: Array) -> Array:
     return np.column_stack([np.convolve(joint, np.full(width, 1 / width), "valid") for joint in padded.T])
 
 
-def _within(joints: Array, speed: float, acceleration: float) -> Trajectory:
+def _within(joints: Array, speed: Array, acceleration: float) -> Trajectory:
     """Stretch time by what sampling left over the limits, which is a few per cent at most."""
     excess = max(
-        np.abs(np.diff(joints, axis=0)).max() / TICK / speed,
+        (np.abs(np.diff(joints, axis=0)) / TICK / speed).max(),
         math.sqrt(np.abs(np.diff(joints, 2, axis=0)).max() / TICK**2 / acceleration),
     )
-    if excess <= 1.0005:
+    if excess <= TOLERATED_EXCESS:
         return Trajectory(joints)
     from scipy.interpolate import CubicSpline
 
     ticks = np.arange(len(joints))
-    stretched = np.linspace(0, ticks[-1], math.ceil(ticks[-1] * excess * 1.015) + 1)
+    stretched = np.linspace(0, ticks[-1], math.ceil(ticks[-1] * excess * OVERSTRETCH) + 1)
     return _within(CubicSpline(ticks, joints, bc_type="clamped")(stretched), speed, acceleration)

@@ -6,20 +6,22 @@ import numpy as np
 
 from bridge.geometry import Array
 
-TICK = 0.002  # seconds between samples: the UR5e's control period
+TICK = 0.002  # seconds between samples: an e-Series UR's control period
 
 
 @dataclass(frozen=True)
 class Trajectory:
-    """Joint positions, one row a tick, from rest to rest."""
+    """Joint positions in radians, one row a tick, from rest to rest."""
 
     joints: Array
 
     @property
     def duration(self) -> float:
+        """Seconds."""
         return (len(self.joints) - 1) * TICK
 
     def at(self, time: float) -> Array:
+        """The joints so many seconds after the start."""
         place = min(max(time / TICK, 0.0), len(self.joints) - 1.0)
         before = int(place)
         after = min(before + 1, len(self.joints) - 1)

@@ -110,8 +110,7 @@ def arm_in_view(view: View, config: CellConfig, robot: RobotState, plane: Plane)
 
     stride, kinematics = max(1, view.image.depth.shape[0] // ARM_ROWS), Kinematics.of(config)
     pixels = np.moveaxis(np.indices(view.image.depth[::stride, ::stride].shape)[::-1], 0, -1) * stride
-    flange, tool = kinematics.flange(robot.joints), kinematics.pose(robot.joints)
-    surface = visible_surface(robot, flange, tool, view.eye, view.image.rays(pixels))
+    surface = visible_surface(config, robot, kinematics.pose(robot.joints), view.eye, view.image.rays(pixels))
     rows, columns, true, _ = view.locate(surface.points)
     measured = view.image.depth[rows, columns].astype(float)
     if np.count_nonzero(measured) < FEWEST_ARM_SAMPLES:

@@ -11,7 +11,7 @@ from bridge import contract
 from bridge.gate.gate import Gate
 from bridge.ros.messages import camera_info, image_message, point_cloud
 from bridge.ros.publishing import Stamps, wanted
-from bridge.ros_names import optical_frame, ros_name
+from bridge.ros_names import RosNames, ros_name
 
 # Reliable, so that either kind of subscriber matches, and shallow, so that a slow one gets the newest frame.
 DEPTH_OF_QUEUE = 1
@@ -27,7 +27,7 @@ TOPICS: dict[str, tuple[Any, Callable[[contract.Image], Any]]] = {
 
 class CameraTopics:
     def __init__(self, node: Any, gate: Gate, stamps: Stamps) -> None:
-        self._gate, self._stamps = gate, stamps
+        self._gate, self._stamps, self._names = gate, stamps, RosNames.of(gate.config)
         self._latest = contract.Observation()
         self._publishers = {
             (camera, topic): node.create_publisher(kind, f"~/cameras/{ros_name(camera)}/{topic}", DEPTH_OF_QUEUE)
@@ -46,6 +46,6 @@ class CameraTopics:
             self._latest = self._gate.peek(sorted(cameras)).model_copy(update={"time": time})
         for (camera, topic), publisher in watched.items():
             message = TOPICS[topic][1](self._latest.images[camera])
-            message.header = Header(stamp=stamp, frame_id=optical_frame(camera))
+            message.header = Header(stamp=stamp, frame_id=self._names.optical_frame(camera))
             publisher.publish(message)
         return True

@@ -8,29 +8,28 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bridge.config import CellConfig
-from bridge.geometry import UP, Array, frame_from_axes, make_pose, rotation_about, transform
-from bridge.motion.kinematics import JOINT_LIMITS, JOINT_NAMES, Kinematics
-from bridge.motion.shapes import (
-    ARM,
-    FINGER,
-    MAX_WIDTH,
-    PALM_SHAPE,
-    TOOL_FRAME,
-    Shape,
-    camera_shape,
-    finger_shapes,
-)
-from bridge.ros.frames import LINKS, ORIGINS, TO_DH, Frame
-from bridge.ros_names import FINGERS, FLANGE, ROOT, TOOL
+from bridge.geometry import UP, Array, frame_from_axes, make_pose, rotation_about, shifted, transform
+from bridge.motion.gripper import gripper_of
+from bridge.motion.kinematics import Kinematics
+from bridge.motion.robot import arm_shapes
+from bridge.motion.shapes import FINGER, Shape, camera_shape
+from bridge.ros.frames import Frame
+from bridge.ros_names import RosNames
 
 
 def link_shapes(config: CellConfig) -> dict[str, list[Shape]]:
     """Each link's shapes, in its own frame."""
+    names, gripper = RosNames.of(config), gripper_of(config)
+    links = (names.root, *names.links, names.flange, names.tool)  # as shapes number their frames
     cameras = [camera_shape(camera.pose) for camera in config.cameras.values() if camera.mount == "flange"]
-    shapes: dict[str, list[Shape]] = {name: [] for name in (ROOT, *LINKS, FLANGE, TOOL, *FINGERS)}
-    for shape in (*ARM, *cameras, PALM_SHAPE, *finger_shapes(MAX_WIDTH, MAX_WIDTH)):
-        link, offset = _link_of(shape)
-        shapes[link].append(replace(shape, pose=offset @ shape.pose))
+    hand = (*gripper.palm_shapes, *gripper.finger_shapes(gripper.max_width, gripper.max_width))
+    shapes: dict[str, list[Shape]] = {name: [] for name in (*links, *names.fingers)}
+    for shape in (*arm_shapes(Kinematics.of(config).model), *cameras, *(s for s in hand if s.name != FINGER)):
+        shapes[links[shape.frame]].append(shape)
+    fingers = [shape for shape in hand if shape.name == FINGER]
+    halves = fingers[: len(fingers) // 2], fingers[len(fingers) // 2 :]
+    for (name, side), half in zip(names.fingers.items(), halves, strict=True):
+        shapes[name] = [replace(each, pose=shifted(each.pose, (-side * gripper.max_width / 2, 0, 0))) for each in half]
     return shapes
 
 
@@ -47,33 +46,25 @@ def primitives(shape: Shape) -> list[tuple[str, Sequence[float], Array]]:
 
 
 def urdf(config: CellConfig) -> str:
+    names, kinematics, gripper = RosNames.of(config), Kinematics.of(config), gripper_of(config)
     robot = Element("robot", name="armbridge")
     for name, shapes in link_shapes(config).items():
-        _add_link(robot, name, shapes)
-    for index, name in enumerate(JOINT_NAMES):
-        frame = Frame((ROOT, *LINKS)[index], LINKS[index], ORIGINS[index])
-        limits = (-JOINT_LIMITS[index], JOINT_LIMITS[index], config.limits.joint_speed, 150 if index < 3 else 28)
-        _add_joint(robot, name, frame, "revolute", UP, limits)
-    _add_joint(robot, f"{FLANGE}_joint", Frame(LINKS[-1], FLANGE, np.eye(4)))
-    _add_joint(robot, f"{TOOL}_joint", Frame(FLANGE, TOOL, Kinematics(tool=config.tool).tool_to_flange))
-    for name, side in FINGERS.items():
-        frame = Frame(TOOL, name, np.eye(4))
-        _add_joint(robot, f"{name}_joint", frame, "prismatic", (side, 0, 0), (0, MAX_WIDTH / 2, 0.075, 235))
+        _add_link(robot, name, shapes, dark=name in (names.tool, *names.fingers))
+    for index, joint in enumerate(kinematics.model.joints):
+        frame = Frame((names.root, *names.links)[index], names.links[index], kinematics.nominal.origins[index])
+        limits = (joint.lower, joint.upper, min(config.limits.joint_speed, joint.speed), joint.effort)
+        _add_joint(robot, names.arm_joints[index], frame, "revolute", UP, limits)
+    _add_joint(robot, f"{names.flange}_joint", Frame(names.links[-1], names.flange, kinematics.nominal.tip))
+    _add_joint(robot, f"{names.tool}_joint", Frame(names.flange, names.tool, kinematics.tool_to_flange))
+    for name, side in names.fingers.items():
+        limits = (0, gripper.max_width / 2, gripper.max_speed / 2, gripper.max_force)
+        _add_joint(robot, f"{name}_joint", Frame(names.tool, name, np.eye(4)), "prismatic", (side, 0, 0), limits)
     return tostring(robot, encoding="unicode")
 
 
-def _link_of(shape: Shape) -> tuple[str, Array]:
-    if shape.name == FINGER:
-        name = next(name for name, side in FINGERS.items() if side * shape.pose[0, 3] > 0)
-        return name, make_pose(None, (-FINGERS[name] * MAX_WIDTH / 2, 0, 0))
-    if shape.frame in (0, TOOL_FRAME):
-        return (TOOL if shape.frame else ROOT), np.eye(4)
-    return LINKS[shape.frame - 1], TO_DH[shape.frame - 1]
-
-
-def _add_link(robot: Element, name: str, shapes: Iterable[Shape]) -> None:
+def _add_link(robot: Element, name: str, shapes: Iterable[Shape], dark: bool) -> None:
     link = SubElement(robot, "link", name=name)
-    shade, colour = ("dark", "0.2 0.2 0.22 1") if name in (TOOL, *FINGERS) else ("light", "0.72 0.78 0.84 1")
+    shade, colour = ("dark", "0.2 0.2 0.22 1") if dark else ("light", "0.72 0.78 0.84 1")
     for kind, sizes, pose in (primitive for shape in shapes for primitive in primitives(shape)):
         names = {"sphere": ["radius"], "cylinder": ["length", "radius"]}.get(kind)
         size = dict(zip(names, _words(sizes).split(), strict=True)) if names else {"size": _words(sizes)}

@@ -15,14 +15,14 @@ from bridge.geometry import UP
 from bridge.record.journal import Entry
 from bridge.ros.messages import LATCHED, point, vector
 from bridge.ros.publishing import wanted
-from bridge.ros_names import ROOT
+from bridge.ros_names import RosNames
 
 MAX_MARKS = 20
 
 
 class Displays:
     def __init__(self, node: Any, gate: Gate) -> None:
-        self._gate = gate
+        self._gate, self._root = gate, RosNames.of(gate.config).root
         self._marks_topic = node.create_publisher(MarkerArray, "~/marks", LATCHED)
         self._path_topic = node.create_publisher(Path, "~/planned_path", LATCHED)
         self._marks: deque[Entry] = deque(maxlen=MAX_MARKS)
@@ -34,12 +34,12 @@ class Displays:
     def publish(self) -> bool:
         self._note_path()
         if (path := self._path) is not self._shown_path:
-            header = Header(frame_id=ROOT)
+            header = Header(frame_id=self._root)
             poses = [PoseStamped(header=header, pose=Pose(position=point(position))) for position in path]
             self._path_topic.publish(Path(header=header, poses=poses))
             self._shown_path = path
         if (marks := list(self._marks)) != self._shown_marks:
-            markers = [marker for index, mark in enumerate(marks) for marker in _markers(index, mark)]
+            markers = [marker for index, mark in enumerate(marks) for marker in _markers(index, mark, self._root)]
             self._marks_topic.publish(MarkerArray(markers=markers))
             self._shown_marks = marks
         return wanted(self._path_topic)
@@ -57,10 +57,10 @@ class Displays:
             self._path = call.path
 
 
-def _markers(index: int, mark: Entry) -> Iterator[Marker]:
+def _markers(index: int, mark: Entry, frame: str) -> Iterator[Marker]:
     """A ball as wide as the mark's uncertainty, if that can be seen, under its id."""
     position, width = np.array(mark["position"]), max(2 * mark["uncertainty"], 0.012)
-    shared = {"header": Header(frame_id=ROOT), "id": index, "color": ColorRGBA(r=1.0, g=0.1, b=0.8, a=1.0)}
+    shared = {"header": Header(frame_id=frame), "id": index, "color": ColorRGBA(r=1.0, g=0.1, b=0.8, a=1.0)}
     yield Marker(
         ns="marks", type=Marker.SPHERE, pose=Pose(position=point(position)), scale=vector([width] * 3), **shared
     )

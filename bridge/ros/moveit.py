@@ -14,11 +14,10 @@ from bridge.config import CellConfig
 from bridge.errors import ArmbridgeError, CannotDo
 from bridge.geometry import Array
 from bridge.motion.collision import TRAVEL_MARGIN, CollisionChecker
-from bridge.motion.kinematics import JOINT_NAMES
 from bridge.motion.shapes import Shape
 from bridge.ros.description import urdf
-from bridge.ros.planning_scene import GROUP, HAND, STANDING, finger_width, held_shapes, obstacles, srdf
-from bridge.ros_names import ALL_JOINTS, ROOT, TOOL, joint_positions
+from bridge.ros.planning_scene import GROUP, finger_width, hand, held_shapes, obstacles, srdf, standing
+from bridge.ros_names import RosNames, joint_positions
 
 # Metres added to every obstacle. MoveIt has one margin for a whole path, and an end may lie closer than it.
 PADDINGS = (TRAVEL_MARGIN, 0.006, 0.0)
@@ -60,7 +59,8 @@ class MoveItPlanner:
 
     def start(self, config: CellConfig, namespace: str = "") -> None:
         """MoveIt takes over SIGINT and SIGTERM as it starts, and passes them on to the handlers that it found."""
-        parameters = {**PARAMETERS, "robot_description": urdf(config), "robot_description_semantic": srdf()}
+        parameters = {**PARAMETERS, "robot_description": urdf(config), "robot_description_semantic": srdf(config)}
+        self._names = RosNames.of(config)
         with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
             # `config_dict` would file the parameters under the node's bare name, which a namespace hides.
             yaml.safe_dump({"/**": {"ros__parameters": parameters}}, file, width=float("inf"))
@@ -76,10 +76,10 @@ class MoveItPlanner:
         width = finger_width(checker)
         for padding in PADDINGS:
             scene = self._scene(checker, padding)
-            if not _is_free(scene, start, width):
+            if not self._is_free(scene, start, width):
                 continue
             for goal in goals[:2]:
-                if _is_free(scene, goal, width) and (path := self._plan(scene, start, goal, width)) is not None:
+                if self._is_free(scene, goal, width) and (path := self._plan(scene, start, goal, width)) is not None:
                     return path
         raise CannotDo("collision", "MoveIt found no clear path. Go there in steps, starting with a move up or back.")
 
@@ -95,28 +95,37 @@ class MoveItPlanner:
         scene = PlanningScene(self._moveit.get_robot_model())
         scene.remove_all_collision_objects()
         for name, shapes in obstacles(checker).items():
-            scene.apply_collision_object(_collision_object(name, ROOT, shapes, padding))
-            for link in STANDING:
+            scene.apply_collision_object(_collision_object(name, self._names.root, shapes, padding))
+            for link in standing(self._names):
                 scene.allowed_collision_matrix.set_entry(name, link, True)
         if held := held_shapes(checker):
-            thing = _collision_object("held", TOOL, held, 0.0)
+            thing = _collision_object("held", self._names.tool, held, 0.0)
             scene.process_attached_collision_object(
-                AttachedCollisionObject(link_name=TOOL, object=thing, touch_links=list(HAND))
+                AttachedCollisionObject(link_name=self._names.tool, object=thing, touch_links=list(hand(self._names)))
             )
         return scene
 
     def _plan(self, scene: Any, start: Array, goal: Array, width: float) -> Array | None:
         component = self._moveit.get_planning_component(GROUP)
-        component.set_start_state(robot_state=_state(scene, start, width))
-        component.set_goal_state(robot_state=_state(scene, goal, width))
+        component.set_start_state(robot_state=self._state(scene, start, width))
+        component.set_goal_state(robot_state=self._state(scene, goal, width))
         request = self._planning.PlanRequestParameters(self._moveit, "")
         time.sleep(0.1)  # plan holds the GIL, so stops and heartbeats are served between plans
         response = component.plan(single_plan_parameters=request, planning_scene=scene)
         if not response:
             return None
         found = response.trajectory.get_robot_trajectory_msg().joint_trajectory
-        columns = [found.joint_names.index(name) for name in JOINT_NAMES]
+        columns = [found.joint_names.index(name) for name in self._names.arm_joints]
         return corners(np.array([point.positions for point in found.points])[:, columns])
+
+    def _state(self, scene: Any, joints: Array, width: float) -> Any:
+        state = copy.copy(scene.current_state)  # with the held object: planning drops one that the start lacks
+        state.joint_positions = dict(zip(self._names.joints, joint_positions(joints, width), strict=True))
+        state.update()
+        return state
+
+    def _is_free(self, scene: Any, joints: Array, width: float) -> bool:
+        return not scene.is_state_colliding(robot_state=self._state(scene, joints, width), joint_model_group_name=GROUP)
 
 
 def corners(path: Array) -> Array:
@@ -125,17 +134,6 @@ def corners(path: Array) -> Array:
     steps = np.diff(path, axis=0)
     turns = np.abs(np.diff(steps / np.linalg.norm(steps, axis=1, keepdims=True), axis=0)).max(1, initial=0) > 1e-6
     return np.concatenate([path[:1], path[1:-1][turns], path[-1:]])
-
-
-def _state(scene: Any, joints: Array, width: float) -> Any:
-    state = copy.copy(scene.current_state)  # with the held object: planning drops one that the start lacks
-    state.joint_positions = dict(zip(ALL_JOINTS, joint_positions(joints, width), strict=True))
-    state.update()
-    return state
-
-
-def _is_free(scene: Any, joints: Array, width: float) -> bool:
-    return not scene.is_state_colliding(robot_state=_state(scene, joints, width), joint_model_group_name=GROUP)
 
 
 def _collision_object(name: str, frame: str, shapes: Sequence[Shape], padding: float) -> Any:

@@ -5,28 +5,37 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
+from bridge.config import CellConfig
 from bridge.geometry import Array, frame_from_axes, make_pose, unit
 from bridge.motion.collision import CollisionChecker
-from bridge.motion.shapes import FINGER, HELD, PAD_THICKNESS, Shape, fixed_shape
-from bridge.ros.frames import LINKS
-from bridge.ros_names import FINGERS, FLANGE, ROOT, TOOL
+from bridge.motion.kinematics import Kinematics
+from bridge.motion.shapes import FINGER, HELD, Shape, fixed_shape
+from bridge.ros_names import RosNames
 
 GROUP = "arm"
 COLUMN = 0.015  # metres: the side of the upright boxes that stand for what the cameras see
 SLAB = np.array([2.0, 2.0, 0.05])  # half of the box whose top is the table
-# The base and the shoulder only turn on the spot, and the gate does not check them against the world either.
-STANDING = (ROOT, LINKS[0])
-HAND = (LINKS[-1], FLANGE, TOOL, *FINGERS)
 
 
-def srdf() -> str:
+def standing(names: RosNames) -> tuple[str, ...]:
+    """The base and the shoulder only turn on the spot, and the gate does not check them against the world either."""
+    return names.root, names.links[0]
+
+
+def hand(names: RosNames) -> tuple[str, ...]:
+    """The last link and all that is on it."""
+    return names.links[-1], names.flange, names.tool, *names.fingers
+
+
+def srdf(config: CellConfig) -> str:
     """The arm is the planning group. Two links may touch unless the gate checks that pair."""
-    robot = Element("robot", name="armbridge")
-    SubElement(SubElement(robot, "group", name=GROUP), "chain", base_link=ROOT, tip_link=TOOL)
-    place = {name: index for index, name in enumerate((ROOT, *LINKS))} | dict.fromkeys(HAND, 6)
-    furthest = {3: 1, 4: 2, 5: 2, 6: 3}
+    names, robot = RosNames.of(config), Element("robot", name="armbridge")
+    SubElement(SubElement(robot, "group", name=GROUP), "chain", base_link=names.root, tip_link=names.tool)
+    place = {name: index for index, name in enumerate((names.root, *names.links))}
+    place |= dict.fromkeys(hand(names), len(names.links))
+    can_hit = [0, *(joint.can_hit for joint in Kinematics.of(config).model.joints)]
     for first, second in combinations(place, 2):
-        if place[first] > furthest.get(place[second], -1):
+        if place[first] >= can_hit[place[second]]:
             SubElement(robot, "disable_collisions", link1=first, link2=second, reason="Adjacent")
     return tostring(robot, encoding="unicode")
 
@@ -52,7 +61,7 @@ def held_shapes(checker: CollisionChecker) -> list[Shape]:
 def finger_width(checker: CollisionChecker) -> float:
     """The widest that the fingers are during the motion."""
     pad = next(shape for shape in checker.robot.shapes if shape.name == FINGER)
-    return float(2 * (abs(pad.pose[0, 3]) + pad.half_size[0] - PAD_THICKNESS))
+    return float(2 * (abs(pad.pose[0, 3]) + pad.half_size[0] - checker.robot.gripper.pad_thickness))
 
 
 def _columns(points: Array) -> list[Shape]:

@@ -14,6 +14,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     scene: str = Field("sponge", description="Simulation: a built-in scene's name, or an MJCF file.")
+    robot: str = Field("ur5e", description="Simulation: ur5e, ur3e, ur10e, panda, or an MJCF or URDF file.")
     seed: int = Field(1, ge=0, lt=2**63, description="Simulation: draws the scene and the sensors' errors.")
     sensors: str = Field("ideal", description="Simulation: ideal, realistic or field sensors.")
     realtime: bool = Field(False, description="Simulation: time passes as on the wall, not only inside tools.")
@@ -53,7 +54,7 @@ class Settings(BaseModel):
 
     def run(self) -> tuple[str, dict[str, Any]]:
         """The target and the options for `open_gate`."""
-        simulation = self.model_dump(include={"scene", "seed", "sensors", "realtime", "viewer"})
+        simulation = self.model_dump(include={"scene", "robot", "seed", "sensors", "realtime", "viewer"})
         target, options = choose_backend(_path(self.cell), **simulation)
         record = record_folder(_path(self.record), "ros")
         return target, {**options, "record": record, "tier": self.tier, "lease": self.lease}

@@ -17,7 +17,7 @@ from bridge.ros.description import urdf
 from bridge.ros.frames import Frame, fixed_frames, moving_frames
 from bridge.ros.messages import LATCHED, transform_message, vector
 from bridge.ros.publishing import Stamps, wanted
-from bridge.ros_names import ALL_JOINTS, FLANGE, joint_positions
+from bridge.ros_names import RosNames, joint_positions
 
 try:
     from tf2_msgs.msg import TFMessage
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 class StateTopics:
     def __init__(self, node: Any, gate: Gate, stamps: Stamps) -> None:
         self._gate, self._stamps = gate, stamps
-        self._kinematics = Kinematics(gate.config.arm)
+        self._kinematics, self._names = Kinematics.of(gate.config), RosNames.of(gate.config)
         self._joints = node.create_publisher(JointState, "joint_states", 10)
         self._wrench = node.create_publisher(WrenchStamped, "~/wrench", 10)
         self._clock = node.create_publisher(Clock, "clock", 1) if stamps.simulated else None
@@ -53,11 +53,13 @@ class StateTopics:
             self._clock.publish(Clock(clock=stamp))
         if wanted(self._joints):
             positions = joint_positions(robot.joints, robot.gripper_width)
-            self._joints.publish(JointState(header=Header(stamp=stamp), name=ALL_JOINTS, position=positions))
+            self._joints.publish(JointState(header=Header(stamp=stamp), name=self._names.joints, position=positions))
         if self._tf is not None and wanted(self._tf):
             self._tf.publish(_tf_message(moving_frames(self._gate.config, robot.joints, robot.gripper_width), stamp))
         if wanted(self._wrench):
-            self._wrench.publish(WrenchStamped(header=Header(stamp=stamp, frame_id=FLANGE), wrench=self._felt(robot)))
+            self._wrench.publish(
+                WrenchStamped(header=Header(stamp=stamp, frame_id=self._names.flange), wrench=self._felt(robot))
+            )
         return True
 
     def _felt(self, robot: RobotState) -> Wrench:

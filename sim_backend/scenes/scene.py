@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from inspect import signature
 from pathlib import Path
 
 import mujoco
@@ -11,6 +12,7 @@ from bridge.config import Box
 from bridge.errors import ArmbridgeError
 from bridge.text import read_text
 
+from ..layout import STANDARD_AREA, WorkArea
 from .scanned.files import is_scan
 
 MAX_FILE_SIZE = 20_000_000  # bytes
@@ -49,14 +51,15 @@ def empty(seed: int) -> Scene:
     return Scene("empty", "<mujoco/>")
 
 
-def load_scene(scene: str | Path | Scene, seed: int) -> Scene:
-    """A built-in or plug-in scene by name, or a user's MJCF file."""
+def load_scene(scene: str | Path | Scene, seed: int, area: WorkArea = STANDARD_AREA) -> Scene:
+    """A built-in or plug-in scene by name, or a user's MJCF file. A function that takes `area` is given it."""
     if isinstance(scene, Scene):
         return scene
     if not isinstance(scene, str | Path):
         raise ArmbridgeError(f"scene must be a name or a path, not {type(scene).__name__}")
     if scene in plugins.available("scenes"):
-        return plugins.load("scenes", str(scene))(seed)
+        draw = plugins.load("scenes", str(scene))
+        return draw(seed, area=area) if "area" in signature(draw).parameters else draw(seed)
     path = Path(scene).expanduser()
     if is_scan(path):
         from .scanned.layouts import scanned_scene  # it loads trimesh, and builds on this module

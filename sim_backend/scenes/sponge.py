@@ -5,6 +5,7 @@ import numpy as np
 
 from bridge.geometry import norm
 
+from ..layout import STANDARD_AREA, WorkArea
 from ..truth import corners, is_at_rest, touching
 from .mjcf import body, document, geom, open_box
 from .scene import Scene
@@ -12,12 +13,12 @@ from .scene import Scene
 WALL = 0.004
 
 
-def sponge(seed: int) -> Scene:
+def sponge(seed: int, area: WorkArea = STANDARD_AREA) -> Scene:
     random = np.random.default_rng(seed)
     sponge_size = random.uniform((0.035, 0.022, 0.013), (0.05, 0.031, 0.02))
     tray_size = random.uniform((0.085, 0.07, 0.025), (0.11, 0.085, 0.04))
     while True:
-        sponge_at, tray_at = random.uniform((0.36, -0.28), (0.64, 0.28), (2, 2))
+        sponge_at, tray_at = area.place(random.uniform((0.36, -0.28), (0.64, 0.28), (2, 2)))
         if norm(sponge_at - tray_at) > norm(sponge_size[:2]) + norm(tray_size[:2]) + 0.04:
             break
     sponge_yaw, tray_yaw = random.uniform(-np.pi, np.pi, 2)

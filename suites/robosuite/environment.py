@@ -12,8 +12,9 @@ from scipy.spatial.transform import Rotation
 from bridge.config import ArmGeometry, CameraCalibration, ToolMount
 from bridge.geometry import UP, look_at, make_pose, rotation_about
 from bridge.motion.trajectory import TICK
+from bridge.sim_backend.fingers import FINGER_DAMPING, FINGER_STIFFNESS
 from bridge.sim_backend.meshes import coarsen_meshes
-from bridge.sim_backend.model import FAR, FIELD_OF_VIEW, FINGER_DAMPING, FINGER_STIFFNESS, IMAGE_SIZE, MOUNTINGS, NEAR
+from bridge.sim_backend.model import FAR, FIELD_OF_VIEW, IMAGE_SIZE, MOUNTINGS, NEAR
 from bridge.sim_backend.scenes.mjcf import element
 
 from .loading import load_robosuite

@@ -10,7 +10,7 @@ from bridge.errors import DeviceFault
 from bridge.geometry import Array
 from bridge.motion.kinematics import JOINT_NAMES
 from bridge.motion.trajectory import TICK
-from bridge.sim_backend.fingers import Fingers
+from bridge.sim_backend.fingers import Fingers, robotiq_drive
 
 from .environment import ARM, DRIVERS, HAND, MOTOR
 
@@ -37,7 +37,7 @@ class RobosuitePlant:
         self._on_links = data.cfrc_ext[first.bodyid[0] : hand[0], 3:]
         data.qpos[first.qposadr[0] + 6 :][:6] = 0  # the fingers: open, and parallel
         mujoco.mj_forward(model, data)
-        self.fingers = Fingers(model, data, MOTOR, DRIVERS)
+        self.fingers = Fingers(model, data, robotiq_drive(MOTOR, DRIVERS))
         self._set_point = self.joints.copy()
         self._sag, self._speed = np.zeros((2, 6))
         self._wanted, self._inertial = np.zeros((2, model.nv))

@@ -14,13 +14,17 @@ NO_FORCE = np.zeros(3)
 
 
 def wrist_turn(angle):
-    return time_path(densify([HOME, HOME + np.array([0, 0, 0, 0, 0, angle])], 0.002), Kinematics(), LIMITS)
+    return time_path(
+        densify([HOME, HOME + np.array([0, 0, 0, 0, 0, angle])], 0.002, Kinematics().levers), Kinematics(), LIMITS
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_path_with_corners_keeps_within_the_limits(seed):
     waypoints = HOME + np.random.default_rng(seed).uniform(-0.8, 0.8, (4, 6))
-    joints = time_path(densify(waypoints, 0.002), Kinematics(), LIMITS, speed=1 / (1 + seed % 2)).joints
+    joints = time_path(
+        densify(waypoints, 0.002, Kinematics().levers), Kinematics(), LIMITS, speed=1 / (1 + seed % 2)
+    ).joints
     speeds = np.diff(joints, axis=0) / TICK * (1 + seed % 2)
     assert joints[[0, -1]] == pytest.approx(waypoints[[0, -1]])
     assert np.abs(speeds).max() <= LIMITS.joint_speed * 1.001

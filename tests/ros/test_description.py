@@ -9,7 +9,7 @@ from bridge.motion.kinematics import Kinematics
 from bridge.motion.robot import RobotVolume
 from bridge.ros import description
 from bridge.ros.frames import fixed_frames, moving_frames
-from bridge.ros_names import ALL_JOINTS, ros_name
+from bridge.ros_names import RosNames, ros_name
 from bridge.sim_backend.model import MOUNTINGS
 
 CONFIG = CellConfig(cameras=MOUNTINGS, tool=ToolMount(point=(0.001, 0, 0.16), yaw=0.3))
@@ -21,7 +21,7 @@ def posed(joints, width):
     spec.compiler.fusestatic = False
     model = spec.compile()
     data = mujoco.MjData(model)
-    for name, value in zip(ALL_JOINTS, [*joints, width / 2, width / 2], strict=True):
+    for name, value in zip(RosNames.of(CONFIG).joints, [*joints, width / 2, width / 2], strict=True):
         data.joint(name).qpos = value
     mujoco.mj_kinematics(model, data)
     return data

@@ -36,7 +36,7 @@ def test_the_scene_holds_the_table_the_fixtures_and_every_seen_point():
 
 
 def test_only_links_that_the_gate_lets_touch_may_touch():
-    pairs = ElementTree.fromstring(planning_scene.srdf()).iter("disable_collisions")
+    pairs = ElementTree.fromstring(planning_scene.srdf(CONFIG)).iter("disable_collisions")
     allowed = {(pair.get("link1"), pair.get("link2")) for pair in pairs}
     assert {("upper_arm_link", "forearm_link"), ("left_finger", "right_finger")} <= allowed
     assert not {("base_link", "forearm_link"), ("forearm_link", "left_finger")} & allowed

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from bridge.config import Box
-from bridge.motion.kinematics import Kinematics, branch_of
+from bridge.motion.closed_form import ClosedForm
+from bridge.motion.kinematics import Kinematics
 from bridge.sim_backend import truth
 from support.scenes import GREY, block, cell_with, mark_top
 
@@ -31,7 +32,8 @@ def test_it_goes_round_a_wall_that_only_the_cameras_know(sensors):
         assert cell.call("move_to", position=(0.5, 0.18, 0.08), path="straight").code == "collision"
         assert cell.move_to(position=(0.5, 0.18, 0.08)).position_error < 5e-4
     assert not watch.touched
-    assert len({branch_of(joints) for joints in watch.joints}) == 1
+    form = ClosedForm.fit(Kinematics().nominal)
+    assert len({form.branch(joints) for joints in watch.joints}) == 1
 
 
 def test_what_it_holds_clears_the_wall_too():
