@@ -82,7 +82,7 @@ class SimBackend:
         mounts = {name: camera.mount for name, camera in true.items()}
         adapt = partial(field.adapt_model, mounts=mounts, seed=seed) if sensors == "field" else None
         self.robot = self.robot.mounted(self.config.arm.mounting)
-        self.physics = Physics(build_model(self.scene, true, self.robot, adapt), self.robot, on_step)
+        self.physics = Physics(build_model(self.scene, true, self.robot, adapt), self.robot, self.scene, on_step)
         stereo: dict[str, StereoCamera | field.FieldCamera] = {
             name: field.FieldCamera(mount, seed, name) if sensors == "field" else STEREO[mount]
             for name, mount in mounts.items()

@@ -15,6 +15,8 @@ from .fingers import Fingers
 from .robots import SimRobot
 from .robots.drives import servo_name
 from .robots.robot import subtree
+from .scenes.scene import Scene
+from .scenes.start import checked_start
 
 SETTLING = 0.4  # seconds in which a scene's things come to rest before the run begins
 INTEGRAL_GAIN = 25.0  # 1/s; takes out the sag under a load
@@ -46,7 +48,7 @@ class Plant(Protocol):
 class Physics:
     """The simulated hardware. Hold `lock` to read `data` from another thread than the one that steps."""
 
-    def __init__(self, model: mujoco.MjModel, robot: SimRobot, on_step: StepHook | None = None) -> None:
+    def __init__(self, model: mujoco.MjModel, robot: SimRobot, scene: Scene, on_step: StepHook | None = None) -> None:
         self.model, self.robot = model, robot
         self.data = mujoco.MjData(model)
         self.lock = threading.RLock()
@@ -69,8 +71,9 @@ class Physics:
         self._change, self._inertial = np.zeros((2, model.nv))
         self.set_point = robot.home.copy()
         robot.pose(self.data, robot.home, robot.fingers.gripper.max_width)
-        for _ in range(round(SETTLING / TICK)):
-            self.step()
+        with checked_start(scene, model, self.data, self._base, robot.layout.area):
+            for _ in range(round(SETTLING / TICK)):
+                self.step()
         self.data.time, self.ticks, self.on_step = 0.0, 0, on_step
 
     def step(self, set_point: Array | None = None) -> None:

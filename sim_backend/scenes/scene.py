@@ -1,5 +1,8 @@
-"""A scene is MJCF for the things on the table. The backend adds the robot, the table and the cameras."""
+"""A scene is MJCF or URDF for the things on the table. The backend adds the robot, the table and the cameras."""
 
+import logging
+import re
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from inspect import signature
@@ -10,12 +13,14 @@ import mujoco
 from bridge import plugins
 from bridge.config import Box
 from bridge.errors import ArmbridgeError
-from bridge.text import read_text
+from bridge.text import printable, read_text
 
 from ..layout import STANDARD_AREA, WorkArea
+from .limits import MAX_FILE_SIZE, check_size
 from .scanned.files import is_scan
+from .settings import fit_settings
 
-MAX_FILE_SIZE = 20_000_000  # bytes
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,19 +37,49 @@ class Scene:
     attachments: tuple[Box, ...] = ()  # their outlines, told to the bridge
 
     def spec(self) -> mujoco.MjSpec:
+        """The scene, ready for the robot and the cell to be attached to it."""
+        check_size(self.name, self.xml, self.folder)
         try:
-            if self.folder is not None and "<include" in self.xml:
-                return mujoco.MjSpec.from_file(str(self.folder / Path(self.name).name))
-            spec = mujoco.MjSpec.from_string(self.xml, assets=dict(self.assets))
+            spec = self._as_written()
+            set_aside = fit_settings(spec)
         except ValueError as error:
             raise self.invalid(error) from error
-        if self.folder is not None:
-            spec.modelfiledir = f"{self.folder}/"
-        spec.assets = dict(self.assets)
+        if set_aside:
+            self.tell(f"the cell keeps its own physics, and sets aside {', '.join(set_aside)}")
         return spec
 
     def invalid(self, error: Exception) -> ArmbridgeError:
-        return ArmbridgeError(f"scene {self.name} is not valid MJCF: {' '.join(str(error).split())}")
+        """Why the cell could not be built round the scene. The file is blamed only if MuJoCo refuses it by itself."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                alone = self._as_written().compile()
+        except ValueError as own:
+            kind = "URDF" if re.search(r"<robot[\s>]", self.xml) else "MJCF"
+            return ArmbridgeError(f"scene {self.name} is not valid {kind}: {_one_line(own)}")
+        if taken := re.search(r"repeated name '(.*)' in (\w+)", str(error)):
+            why = f"the cell has a {taken[2]} called {taken[1]!r} already. Rename the scene's"
+        elif alone.nflex:
+            why = "the cell does not take these soft bodies, which need another integrator than its grasps do"
+        else:
+            why = f"MuJoCo loads it alone, but not with the robot and the cell's settings: {_one_line(error)}"
+        return ArmbridgeError(f"scene {self.name} cannot be used: {why}")
+
+    def tell(self, surprise: str) -> None:
+        log.warning("%s", printable(f"scene {self.name}: {surprise}"))
+
+    def _as_written(self) -> mujoco.MjSpec:
+        if self.folder is None:
+            spec = mujoco.MjSpec.from_string(self.xml, assets=dict(self.assets))
+        else:  # MuJoCo finds other files from the file's name, and knows only some suffixes and UTF-8
+            name = str(self.folder / Path(self.name).name)
+            name += "" if name.endswith(".xml") else ".xml"
+            spec = mujoco.MjSpec.from_file(name, include={name: self.xml.encode()}, assets=dict(self.assets))
+        spec.assets = dict(self.assets)
+        return spec
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split())
 
 
 def empty(seed: int) -> Scene:
@@ -52,7 +87,7 @@ def empty(seed: int) -> Scene:
 
 
 def load_scene(scene: str | Path | Scene, seed: int, area: WorkArea = STANDARD_AREA) -> Scene:
-    """A built-in or plug-in scene by name, or a user's MJCF file. A function that takes `area` is given it."""
+    """A built-in or plug-in scene by name, or a user's MJCF or URDF. A function that takes `area` is given it."""
     if isinstance(scene, Scene):
         return scene
     if not isinstance(scene, str | Path):
