@@ -59,6 +59,7 @@ class Holding:
     gone: float = 0.25  # the share of its width below which an object has left the fingers
     released: float = 0.003  # wider than an object, at which the fingers no longer hold it
     squeezed: float = 0.008  # narrower than it was seen, from which an object may be soft
+    deformed: float = 0.02  # and from which its shape in the fingers is not the one that it will have
     nearly_touching: float = 0.012  # wider than what is seen between them, below which the pads may hold it
     shifted: float = 0.1  # the share of its points seen through, from which an object has moved in the fingers
     left_behind: float = 0.6  # and from which it has not come along

@@ -15,7 +15,7 @@ from bridge.geometry import Array, invert, transform
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.carried import as_now_seen, came_along, turn_in_fingers, underside
 from bridge.grasping.signals import ENOUGH_POINTS, Sighting, depth_signal, weight_signal
-from bridge.parameters import LIFTING
+from bridge.parameters import HOLDING, LIFTING
 from bridge.perception.cloud import Cloud
 from bridge.perception.segmentation import Part
 from bridge.perception.view import View
@@ -87,7 +87,9 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
     )
     if fingers.contact:
         cloud, floor = as_now_seen(carried, world.latest, views, before.views), (tcp @ attached.base)[2, 3]
-        if turn is None:
+        if turn is None and attached.squeezed > HOLDING.deformed:  # it will spring back to the shape that it had
+            seen = attached.refitted(carried, floor, tcp)
+        elif turn is None:
             seen = attached.refitted(cloud, underside(cloud, floor, views), tcp)
         else:  # its box is fitted with the object turned back upright
             seen = attached.refitted(cloud.moved(invert(turn)), floor, invert(turn) @ tcp)
