@@ -34,7 +34,7 @@ def touching(model: mujoco.MjModel, data: mujoco.MjData, name: str) -> set[str]:
     """The bodies in contact with one. Every part of the arm and gripper is called `ROBOT`."""
     others = set()
     for pair in data.contact.geom[data.contact.dist < 2e-4]:
-        first, second = (_owner(model, int(index)) for index in pair)
+        first, second = (owner(model, int(index)) for index in pair)
         if (first == name) != (second == name):
             others.add(second if first == name else first)
     return others
@@ -46,7 +46,7 @@ def is_at_rest(model: mujoco.MjModel, data: mujoco.MjData, name: str) -> bool:
     return norm(velocity[3:]) < 0.01 and norm(velocity[:3]) < 0.3
 
 
-def _owner(model: mujoco.MjModel, geom: int) -> str:
+def owner(model: mujoco.MjModel, geom: int) -> str:
     body = model.body(int(model.geom_bodyid[geom]))
     if body.id == 0:
         return model.geom(geom).name

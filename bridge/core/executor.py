@@ -48,6 +48,7 @@ class Executor:
         self._proposed: Array | None = None  # the joint path that was last shown in this call
         self._fingers_from: float | None = None  # the width at which they set out, until they are at rest
         self._payload = 0.0
+        self._is_new_run = True
 
     # A call's beginning and end.
 
@@ -58,9 +59,17 @@ class Executor:
         """Refuse unless the cell can act. Whatever the fingers are found to hold is attached."""
         self._require_ready()
         self.end()  # a fault or Ctrl-C may have cut the last call short
-        if self._scene.attached is None and self._state.is_gripping(fingers := self._state.fingers()):
-            self._scene.refresh()
-            holding.without_command(self._scene, fingers)
+        scene, fingers = self._scene, self._state.fingers()
+        if self._state.is_gripping(fingers):
+            if scene.attached is None:
+                scene.refresh()
+                holding.without_command(scene, fingers)
+        elif scene.attached is not None and scene.attached.loose:
+            scene.refresh()
+            holding.by_cameras(scene)
+        elif self._is_new_run:
+            holding.as_found(scene, fingers)
+        self._is_new_run = False
 
     def end(self) -> None:
         """Leave no finger moving, and tell the controller what is held."""

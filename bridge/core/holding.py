@@ -5,6 +5,7 @@ from enum import Enum, auto
 from bridge.core.scene import PlanningScene
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.between import attached_object
+from bridge.grasping.signals import Sighting
 from bridge.parameters import HOLDING
 from bridge.ports import GripperState
 
@@ -50,6 +51,23 @@ def without_command(scene: PlanningScene, fingers: GripperState) -> Mishap | Non
             scene.revise(width=fingers.width)
             return Mishap.SLIPPED
     return None
+
+
+def by_cameras(scene: PlanningScene) -> None:
+    """Forget a loose object once the newest images show that it is not at the fingers."""
+    if (attached := scene.attached) is not None and attached.loose:
+        sighting = Sighting.of_cloud(scene.views, attached.cloud.moved(scene.state.tcp_pose()))
+        if sighting.decided and sighting.absent_share > HOLDING.left_behind:
+            scene.detach(stays=False)
+
+
+def as_found(scene: PlanningScene, fingers: GripperState) -> None:
+    """Fingers that another run left part open may hold something without pressing on it."""
+    if not HOLDING.tolerance < fingers.width < scene.gripper.max_width - HOLDING.tolerance:
+        return
+    scene.refresh()
+    if scene.jaws().seem_filled(scene.world.cloud.points):
+        _take(scene, fingers, fingers.width)
 
 
 def _nearly_touch(scene: PlanningScene, width: float, opening: float) -> bool:

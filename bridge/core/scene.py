@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
+from bridge.codes import Code
 from bridge.config import CellConfig
 from bridge.core.motions import HAND, NO_CONTACT, AllowedCollisions, ContactSearch, Motion
 from bridge.core.observations import Observations
 from bridge.core.state import StateMonitor
-from bridge.geometry import Array
+from bridge.errors import CannotDo
+from bridge.geometry import Array, describe
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.between import Jaws
 from bridge.motion.collision import Collision, CollisionChecker, CollisionKind
@@ -21,9 +23,9 @@ from bridge.motion.gripper import GripperModel, gripper_of
 from bridge.motion.kinematics import Kinematics
 from bridge.motion.planner import MotionPlanner, plan_free, plan_with
 from bridge.motion.robot import RobotVolume
-from bridge.motion.shapes import Shape
+from bridge.motion.shapes import HELD, Shape
 from bridge.motion.timing import time_path
-from bridge.parameters import EXECUTION
+from bridge.parameters import EXECUTION, HOLDING
 from bridge.perception.view import View
 from bridge.perception.world import World
 
@@ -185,6 +187,8 @@ class PlanningScene:
     def require_clear(self, rows: Array, allowed: AllowedCollisions, widths: Sequence[float]) -> None:
         """Refuse unless these joint positions are clear while the fingers go from the first width to the last."""
         self._observations.require_sight()
+        if HELD not in allowed.parts:
+            self._require_clear_of_loose_object(rows, widths)
         near = np.ones(len(rows), bool)
         if allowed.near is not None:
             distances = np.linalg.norm(self.kinematics.pose(rows)[:, :3, 3] - allowed.near, axis=1)
@@ -194,6 +198,26 @@ class PlanningScene:
         if near.any():
             checker = self.checker_allowing(allowed, widths).tolerating(EXECUTION.check_slack)
             checker.require_clear(rows[near], "On the way")
+
+    def _require_clear_of_loose_object(self, rows: Array, widths: Sequence[float]) -> None:
+        """One that stands on something may as well stay behind as come along."""
+        if (attached := self._attached) is None or not attached.loose:
+            return
+        tcp = self.kinematics.pose(rows[0])
+        base, points = (tcp @ attached.base)[:3, 3], self.world.cloud.points
+        on_something = (
+            np.linalg.norm(points - base, axis=1).min(initial=np.inf)
+            < attached.shape.half_size[:2].max() + HOLDING.stands_within
+        )
+        if on_something or base[2] - self.config.table.height_at(*base[:2]) < HOLDING.stands_within:
+            bare = self.volume(widths, rows[0], empty_hand=True)
+            checker = CollisionChecker(self.config, bare, attached.cloud.moved(tcp).points, rows[0])
+            if (collision := checker.tolerating(HOLDING.stands_within / 2).first_collision(rows)) is not None:
+                raise CannotDo(
+                    Code.COLLISION,
+                    f"The fingers are round an object without gripping it, and the {collision.part} would push it at "
+                    f"{describe(collision.position)}. Close them, or go straight back first.",
+                )
 
     def finger_collision(self, width: float, allowed: AllowedCollisions = NO_CONTACT) -> Collision | None:
         """What the fingers would meet on their way to a width in metres, other than what they close on."""

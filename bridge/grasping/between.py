@@ -10,7 +10,7 @@ from bridge.grasping.carried import underside
 from bridge.motion.gripper import GripperModel
 from bridge.parameters import HOLDING
 from bridge.perception.cloud import Cloud
-from bridge.perception.segmentation import Part, segment
+from bridge.perception.segmentation import FEWEST_POINTS, Part, segment
 from bridge.perception.view import sight
 from bridge.perception.world import World
 
@@ -43,6 +43,11 @@ class Jaws:
         """Metres that those points span along the jaw."""
         offsets = self.offsets(points, width)
         return float(np.ptp(offsets)) if len(offsets) else 0.0
+
+    def seem_filled(self, points: Array) -> bool:
+        """Whether a surface about as wide as the gap comes out of it. What is right at the pads is taken for them."""
+        x = (points[self.contain(points, margin=HIDDEN)] - self.tcp[:3, 3]) @ self.tcp[:3, 0]
+        return len(x) >= FEWEST_POINTS and self.width / 2 < np.ptp(x) < self.width + HOLDING.nearly_touching
 
 
 def attached_object(jaws: Jaws, world: World, force: float, opening: float, part: Part | None) -> AttachedObject:

@@ -7,6 +7,7 @@ from bridge.codes import Code
 from bridge.core import holding
 from bridge.core.executor import Executor
 from bridge.core.scene import PlanningScene
+from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
 from bridge.geometry import describe, invert, norm, transform
 from bridge.grasping.attached import AttachedObject
@@ -46,7 +47,10 @@ def require_still_held(executor: Executor, scene: PlanningScene, hanging_free: b
 
 
 def require_holding(executor: Executor, scene: PlanningScene, advice: str) -> AttachedObject:
+    """A loose object is gripped again first."""
     require_still_held(executor, scene)
+    if scene.attached is not None and scene.attached.loose:
+        executor.move_fingers(FingerCommand(0.0, scene.attached.force, scene.gripper.max_speed))
     if scene.attached is None:
         raise CannotDo(Code.NOT_HOLDING, f"Nothing is held. {advice}")
     return scene.attached
@@ -83,9 +87,7 @@ def require_not_shifted(scene: PlanningScene) -> None:
     if not sighting.decided or sighting.absent_share < HOLDING.shifted:
         return
     if attached.loose and sighting.absent_share > HOLDING.left_behind:
-        scene.detach(stays=False)
-        if attached.confirmed:
-            raise CannotDo(Code.DROPPED, "The fingers had been eased, and the object is no longer between them.")
+        holding.by_cameras(scene)
     elif not attached.confirmed:  # its shape was a guess, part of which stayed behind
         _refit(scene, attached, _as_seen(scene, expected, earlier), has_slid=False)
     else:
