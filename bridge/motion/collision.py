@@ -128,7 +128,8 @@ class CollisionChecker:
         margins = self._setup.margins.copy()
         rows = [shape.name in parts for shape in self.robot.shapes]
         margins[rows, SEEN] = OFF
-        margins[rows, TABLE] = margins[rows, FIXTURE] = -TOUCH_DEPTH
+        for kind in (TABLE, FIXTURE):
+            margins[rows, kind] = np.minimum(margins[rows, kind], -TOUCH_DEPTH)
         return self._with(margins=margins)
 
     def allowing(self, parts: tuple[str, ...]) -> Self:
