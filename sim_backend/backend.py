@@ -20,7 +20,8 @@ from .clock import SimClock
 from .model import build_model
 from .physics import Physics, StepHook
 from .robots import PREFIXES, load_robot
-from .scenes.scene import Scene, load_scene
+from .scenes.loading import load_scene
+from .scenes.scene import Scene
 from .sensors import REALISTIC_WRENCH, STEREO, StereoCamera, WrenchSensor, miscalibrated
 from .viewer import Viewer
 

@@ -39,3 +39,11 @@ def test_stop_gets_past_a_full_queue_and_nothing_in_it_moves_afterwards(gate):
     assert ask({"tool": "stop"})["status"] == "ok"
     outcomes = sorted((move.result(60)["status"], move.result()["code"]) for move in moves)
     assert outcomes == [("failed", "stopped"), ("refused", "busy"), *[("refused", "stopped")] * (len(moves) - 2)]
+
+
+def test_observe_is_answered_during_a_motion(gate):
+    move = in_background(ask, SLOW_MOVE)
+    wait_until(lambda: gate.activity and gate.activity.moved)
+    assert ask({"tool": "observe"})["images"] and not move.done()
+    ask({"tool": "stop"})
+    assert move.result(60)["code"] == "stopped"

@@ -156,3 +156,17 @@ def test_a_hosts_habits_reach_the_gate_as_plain_arguments(tmp_path):
     sent = {"position": "[0.5, 0, 0.3]", "preview": "true", "point": "", "path": None, "speed": None, "show": None}
     assert not talk(paper_cell(record=tmp_path), lambda client: client.call_tool("move_to", sent)).is_error
     assert open_record(tmp_path).calls[0].intent["arguments"] == {"position": [0.5, 0, 0.3], "preview": True}
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_observe_is_answered_during_a_motion(remote, patient_gate):
+    gate = paper_cell(realtime=True).transport
+
+    async def conversation(client):
+        moving = asyncio.ensure_future(client.call_tool("move_to", SLOW_MOVE))
+        await asyncio.to_thread(wait_until, lambda: gate.activity and gate.activity.moved)
+        seen = await client.call_tool("observe")
+        assert not seen.is_error and seen.content[-1].type == "image" and not moving.done()
+        await client.call_tool("stop")
+
+    talk(Cell(Remote(gate) if remote else gate), conversation)

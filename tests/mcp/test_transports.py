@@ -170,3 +170,25 @@ def test_a_server_that_cannot_write_where_it_starts_records_under_home(tmp_path)
     assert start(tmp_path).returncode == 0
     assert verify(next(tmp_path.glob(".local/state/armbridge/runs/mcp-*"))).ok
     assert "--record" in start(tmp_path / "runs").stderr
+
+
+@pytest.mark.parametrize("over", ["stdio", "http"])
+def test_observe_and_stop_get_past_resends(tmp_path, over):
+    async def conversation(target):
+        async with Client(target) as client:
+            waits = [client.call_tool("wait", {"seconds": 600, "request_id": "once"}) for _ in range(40)]
+            waiting = asyncio.gather(*waits)
+            await asyncio.to_thread(wait_until, lambda: first_call(tmp_path))
+            assert not (await client.call_tool("observe")).is_error and not waiting.done()
+            await client.call_tool("stop")
+            await waiting
+
+    if over == "http":
+        with server(tmp_path, "--backend", "noisy.py:build", "--http", "--port", "0") as process:
+            asyncio.run(conversation(f"http://127.0.0.1:{printed_port(process, '/mcp')}/mcp"))
+    else:
+        (tmp_path / "noisy.py").write_text(NOISY_BACKEND)
+        arguments = [*COMMAND[1:], "--record", "record", "--backend", "noisy.py:build"]
+        target = StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ), cwd=tmp_path)
+        asyncio.run(conversation(target))
+    assert first_call(tmp_path).outcome["result"]["code"] == "stopped"

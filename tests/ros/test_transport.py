@@ -193,7 +193,7 @@ def test_a_node_that_cannot_start_says_why(ros, tmp_path):
         pass
 
 
-def test_stop_gets_past_a_burst_of_resends(ros, tmp_path, patient_gate):
+def test_observe_and_stop_get_past_a_burst_of_resends(ros, tmp_path, patient_gate):
     backend = example("backend.py:PaperCell")()
     backend.clock.sleep = time.sleep
     with served(backend, tmp_path / "record") as node, node.connect() as cell:
@@ -202,5 +202,5 @@ def test_stop_gets_past_a_burst_of_resends(ros, tmp_path, patient_gate):
         wait_until(
             lambda: node.gate.activity and sum(each.name == "armbridge-call" for each in threading.enumerate()) >= 30
         )
-        assert cell.stop().status == "ok"
+        assert cell.observe().images and cell.stop().status == "ok"
         assert {each.result(60).code for each in waits} <= {"stopped", "busy"}
