@@ -27,7 +27,7 @@ from bridge.sim_backend.scenes.scanned.objects import load_object
 OPPOSED = np.cos(np.radians(15))
 SOME_SURFACE = 0.02  # the share of an object's surface that must face another part, within the hand's opening
 SAME_HEIGHT = 0.003  # metres: a round thing that has turned, with its centre of mass as high as before, has not fallen
-CLEARING_SPOT, CLEARED_WITHIN = (0.5, -0.33, 0.0), 0.12
+CLEARING_SPOT, FAR_SIDE = (0.5, -0.35, 0.0), -0.17  # metres; an object is cleared once its y is less
 TRIES = 3  # calls of grasp on one object of a heap that may move the arm
 
 
@@ -153,9 +153,7 @@ def clear_heap(backend, cell, names, random, note):
         if cell.observe().robot.gripping:
             cell.call("gripper", width=gripper_of(backend.config).max_width)
         backend.clock.sleep(0.5)
-        arrived = [
-            each for each in left if np.linalg.norm(data.body(each).xipos[:2] - CLEARING_SPOT[:2]) < CLEARED_WITHIN
-        ]
+        arrived = [each for each in left if data.body(each).xipos[1] < FAR_SIDE and data.body(each).xipos[2] > 0]
         if name in arrived:
             tally.held, tally.cleared = tally.held + 1, tally.cleared + 1
         else:

@@ -24,6 +24,7 @@ class Code(StrEnum):
     NO_DEPTH = auto()
     NO_OBJECT = auto()
     TOO_WIDE = auto()
+    NO_GRASP = auto()
     UNREACHABLE = auto()
     OUT_OF_BOUNDS = auto()
     COLLISION = auto()

@@ -109,6 +109,8 @@ class CellConfig(_Section):
     arm_model: ArmModel | None = Field(None, description="For any other arm. It takes the place of `arm`.")
     gripper_model: GripperModel | None = Field(None, description="Default: a Robotiq 2F-85.")
     tool: ToolMount = ToolMount()
+    segmenter: str = Field("geometric", description="An entry point in armbridge.segmenters.")
+    grasp_sampler: str = Field("antipodal", description="An entry point in armbridge.grasp_samplers.")
     calibration_hash: str | None = Field(None, description="SHA-256 of the calibration file in use.")
     frame_prefix: str = Field("", pattern=r"^[\w/]*$", description="Put before every frame's and joint's name in ROS.")
 

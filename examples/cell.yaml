@@ -68,3 +68,7 @@ gripper:
   address:  # only if its socket is not on the arm's controller
   open_count: 3  # what its position register reads when fully open
   closed_count: 230  # and when fully closed
+
+# Plug-ins that find an object's points, and grasps on it. See docs/objects.md.
+segmenter: geometric
+grasp_sampler: antipodal

@@ -207,6 +207,8 @@ class CellFile(_Section, frozen=True):
     fixtures: tuple[Box, ...] = ()
     keep_out: tuple[Box, ...] = ()
     attachments: tuple[Box, ...] = ()
+    segmenter: str = "geometric"
+    grasp_sampler: str = "antipodal"
     camera_relay: Annotated[tuple[str, int], BeforeValidator(_relay)] | None = None
 
     @model_validator(mode="after")
@@ -225,6 +227,8 @@ class CellFile(_Section, frozen=True):
         guessed = config.CellConfig(
             cameras={name: camera.guess() for name, camera in self.cameras.items()},
             tool=config.ToolMount(**self.tool.model_dump()),
+            segmenter=self.segmenter,
+            grasp_sampler=self.grasp_sampler,
             **same,
         )
         calibration = self.measured()

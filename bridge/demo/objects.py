@@ -9,7 +9,8 @@ from bridge.demo.program import BLUE
 
 RAISED, TALLEST = 0.012, 0.3  # metres above z = 0
 TRAY_HEIGHT, TRAY_MARGIN = 0.03, 0.02
-BASE_RADIUS, HAND_RADIUS, FURTHEST = 0.25, 0.12, 0.85  # metres: what is nearer is the robot itself
+HAND_RADIUS = 0.12  # metres round the TCP
+NEAREST, FURTHEST = 0.47, 1.6  # times the tray's distance from the base: nearer is the robot itself, further its reach
 FEWEST_PIXELS, MAX_TRIES = 12, 5
 
 
@@ -53,8 +54,8 @@ def find_objects(seen: Observation, low: np.ndarray, high: np.ndarray) -> list[t
     views = []
     for camera, image in seen.images.items():
         points = positions(image)
-        place, reach = points[..., :2], np.linalg.norm(points[..., :2], axis=-1)
-        raised = (points[..., 2] > RAISED) & (points[..., 2] < TALLEST) & (reach > BASE_RADIUS) & (reach < FURTHEST)
+        place, reach = points[..., :2], np.linalg.norm(points[..., :2], axis=-1) / np.linalg.norm((low + high) / 2)
+        raised = (points[..., 2] > RAISED) & (points[..., 2] < TALLEST) & (reach > NEAREST) & (reach < FURTHEST)
         raised &= ~((place > low - TRAY_MARGIN) & (place < high + TRAY_MARGIN)).all(-1)
         raised &= np.linalg.norm(points - seen.robot.position, axis=-1) > HAND_RADIUS
         count, labels, stats, _ = cv2.connectedComponentsWithStats(raised.astype(np.uint8))

@@ -1,22 +1,18 @@
-"""Proposing antipodal grips on an object, and ranking them by how surely they would hold."""
+"""The built-in grasp sampler: antipodal pinches on an object's outline, ranked by how surely they would hold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from bridge.config import CellConfig
 from bridge.contract.base import Vector
 from bridge.geometry import UP, Array, frame_from_axes, norm, rotation_about, unit
-from bridge.grasping import pinches
 from bridge.grasping.attached import upright_box
-from bridge.grasping.pinches import AREA, CONTACT_Z, OFFSET, OVERLAP, SKEW, TIP, WEDGE, WIDTH, X, Y
-from bridge.grasping.room import AMPLE_CLEARANCE, best_openings
-from bridge.grasping.walls import along_walls, lean_against, wall_normals
-from bridge.motion.gripper import GripperModel, gripper_of
-from bridge.motion.shapes import MAX_WIDTH
+from bridge.grasping.pinches import AREA, CONTACT_Z, OFFSET, OVERLAP, SKEW, TIP, WEDGE, WIDTH, X, Y, find_pinches
+from bridge.grasping.sampling import WIDTH_MARGIN, GraspQuery, GraspSamples
+from bridge.grasping.walls import spread_out, wall_leans
+from bridge.perception.cloud import voxel_keys
 from bridge.perception.segmentation import Part
-from bridge.perception.world import World
 
 TILTS = np.radians([20, 40, 60, 80])
 YAW_STEP = np.radians(10)
@@ -25,27 +21,49 @@ ACROSS = np.array([0.004, 0.009, 0.016, 0.026, 0.04, 0.06, 0.09])  # offsets fro
 FLOOR_GAPS = np.array([0.006, 0.0035, 0.0018])  # between the closed fingertips and what the object stands on
 FINGER_GAP = 0.02  # a hollow this wide can take a finger
 RIM_WIDTH = 0.025  # a pinch that is narrower, and further than this from the middle, may be on a rim
-WIDTH_MARGIN = 0.003  # metres by which an object must be narrower than the open fingers
-WIDEST = MAX_WIDTH - WIDTH_MARGIN
-LEAST_CLEARANCE = 0.0013
+ROUND_A_RIM = 0.05  # metres within which points count for a pinch along a wall
+THINNEST_WALL = 0.006  # metres that are allowed for, since one face may be unseen
+SHALLOW = np.radians(35)  # a wall that leans more may be pinched by steeper fingers, to clear the table
+STEEPER = np.radians([7, 14])
+ASKEW_COST = 3.0  # for each radian between the pads and a wall
 WORST_COST = 3.0
 STEEPEST = 0.6  # faces that slope more against the pads, as at a corner, are outside the friction cone
 
 
-@dataclass(frozen=True)
-class GraspCandidate:
-    pose: Array
-    width: float  # of the object between the pads
-    opening: float
-    overlap: float
-    clearance: float  # between the open hand and anything seen
-    cost: float  # 0 is perfect; about 1 is doubtful
+@dataclass
+class _Pinches:
+    rows: Array  # as `find_pinches` gives them
+    costs: Array
+    frames: Array  # the tool's rotation for each
+    undercut: Array
+
+    @staticmethod
+    def join(found: Sequence["_Pinches"]) -> "_Pinches":
+        return _Pinches(*map(np.concatenate, zip(*(vars(each).values() for each in found), strict=True)))
+
+    @property
+    def places(self) -> Array:
+        return np.einsum("nij,nj->ni", self.frames, self.rows[:, [X, Y, CONTACT_Z]])
 
 
-@dataclass(frozen=True)
-class Proposals:
-    grips: list[GraspCandidate]  # best first; the hand alone is clear at each
-    narrowest: float  # the least width across the object that was found, whether or not it fits
+def sample_antipodal(query: GraspQuery) -> Iterator[GraspSamples]:
+    """From above, and along walls that lean; then from the sides."""
+    part = query.part
+    points = np.vstack([part.cloud.points, query.world.skirt(part.cloud.points, 0.004, part.floor)])
+    centre = part.centre_of_mass
+    for tilts in [[0.0]] if query.approach else [[0.0], [*TILTS, *-TILTS]]:
+        found = []
+        for rotation in directions(part, tilts, query.approach, query.jaw):
+            ys = np.array([0, (query.marked - centre) @ rotation[:, 1], *ACROSS, *-ACROSS]) + centre @ rotation[:, 1]
+            found.append(_pinches_along(query, rotation, ys, centre, points, centre))
+        pinches = _Pinches.join(found)
+        rims, leans = _rims(query, pinches, centre)
+        pinches.costs[rims] += ASKEW_COST * np.abs(leans)
+        if len(tilts) == 1 and query.approach is None and query.jaw is None and leans.any():
+            pinches = _Pinches.join(
+                [pinches, *_along_walls(query, pinches, rims[leans != 0], leans[leans != 0], centre)]
+            )
+        yield _samples(query, pinches)
 
 
 def directions(part: Part, tilts: Sequence[float], approach: Vector | None, jaw: Vector | None) -> list[Array]:
@@ -62,62 +80,65 @@ def directions(part: Part, tilts: Sequence[float], approach: Vector | None, jaw:
     return [rotation_about(rotation[:, 0], tilt) @ rotation for rotation in level for tilt in tilts]
 
 
-def propose(
-    part: Part, world: World, config: CellConfig, marked: Array, rotations: Sequence[Array], may_lean: bool = False
-) -> Proposals:
-    """`may_lean`: where these rotations meet a leaning wall, also try the ones that follow it."""
-    points = np.vstack([part.cloud.points, world.skirt(part.cloud.points, 0.004, part.floor)])
-    centre, gripper = part.centre_of_mass, gripper_of(config)
-
-    def pinch(ways: Sequence[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
-        found = [_pinches_along(rotation, near, points, centre, marked, part.floor, gripper) for rotation, near in ways]
-        frames = np.repeat([rotation for rotation, _ in ways], [len(costs) for _, costs in found], axis=0)
-        return np.vstack([rows for rows, _ in found]), np.concatenate([costs for _, costs in found]), frames
-
-    rows, costs, frames = pinch([(rotation, centre) for rotation in rotations])
-    places = np.einsum("nij,nj->ni", frames, rows[:, [X, Y, CONTACT_Z]])
-    off_centre = np.abs(np.einsum("ni,ni->n", places - centre, frames[:, :, 0]))
-    rims = np.flatnonzero((rows[:, WIDTH] < RIM_WIDTH) & (off_centre > RIM_WIDTH))
-    rims = rims[np.argsort(costs[rims], kind="stable")]
-    normals = wall_normals(part.cloud.points, places[rims])
-    lean = lean_against(frames[rims], normals)
-    costs[rims] += 3 * lean
-    if may_lean and lean.any():
-        leaning = pinch(along_walls(places[rims][lean > 0], normals[lean > 0]))
-        rows, costs, frames = map(np.concatenate, zip((rows, costs, frames), leaning, strict=True))
-    sound = (
-        (costs < WORST_COST)
-        & (rows[:, WIDTH] <= gripper.max_width - WIDTH_MARGIN)
-        & (rows[:, [SKEW, WEDGE]].max(1) < STEEPEST)
+def _rims(query: GraspQuery, pinches: _Pinches, centre: Array) -> tuple[Array, Array]:
+    """The indices of the pinches that may be on a rim, the squarest to it first, and the wall's lean at each."""
+    places, jaws = pinches.places, pinches.frames[:, :, 0]
+    off_centre = np.abs(np.einsum("ni,ni->n", places - centre, jaws))
+    rims = np.flatnonzero(
+        (pinches.rows[:, WIDTH] < RIM_WIDTH) & (off_centre > RIM_WIDTH) & (pinches.rows[:, SKEW] < STEEPEST)
     )
+    # A wall that leans far looks like a wedge from above, and its depth is chosen again.
+    rims = rims[np.argsort((pinches.costs - 2.5 * pinches.rows[:, WEDGE])[rims], kind="stable")]
+    # Pinches of one direction at one spot share their wall.
+    spots = voxel_keys(places[rims], 0.012) ^ voxel_keys(jaws[rims] + 2 * pinches.frames[rims, :, 2], 0.01) << 2
+    _, first, spot = np.unique(spots, return_index=True, return_inverse=True)
+    own = np.ascontiguousarray(query.part.cloud.points)
+    return rims, wall_leans(own, pinches.frames[rims[first]], places[rims[first]], query.gripper.pad_breadth)[spot]
+
+
+def _along_walls(query: GraspQuery, pinches: _Pinches, rims: Array, leans: Array, centre: Array) -> Iterator[_Pinches]:
+    """The same pinches with the fingers following the wall down. Only seen points count: nothing hangs from a rim."""
+    own, places = query.part.cloud.points, pinches.places[rims]
+    for index in spread_out(places):
+        place, lean = places[index], leans[index]
+        near = own[np.linalg.norm(own - place, axis=1) < ROUND_A_RIM]
+        for askew in (0.0, *STEEPER) if abs(lean) > SHALLOW else (0.0,):
+            rotation = pinches.frames[rims[index]] @ rotation_about((0, 1, 0), lean - np.sign(lean) * askew)
+            found = _pinches_along(query, rotation, np.array([place @ rotation[:, 1]]), place, near, centre)
+            found.costs += ASKEW_COST * askew
+            found.costs[found.rows[:, WIDTH] > RIM_WIDTH] = np.inf
+            found.rows[:, WIDTH] = np.maximum(found.rows[:, WIDTH], THINNEST_WALL)
+            found.undercut[:] = True
+            yield found
+
+
+def _samples(query: GraspQuery, pinches: _Pinches) -> GraspSamples:
+    gripper, rows = query.gripper, pinches.rows
     across = rows[(rows[:, SKEW] < 0.3) & (rows[:, WEDGE] < 0.3) & (rows[:, AREA] > 0.15), WIDTH]
-    narrowest = float(across.min()) if len(across) else float(2 * upright_box(points)[1][:2].min())
-    rows, costs, frames = rows[sound], costs[sound], frames[sound]
+    sound = (pinches.costs < WORST_COST) & (rows[:, [SKEW, WEDGE]].max(1) < STEEPEST)
+    sound &= rows[:, WIDTH] <= gripper.max_width - WIDTH_MARGIN
+    rows, frames = rows[sound], pinches.frames[sound]
     poses = np.tile(np.eye(4), (len(rows), 1, 1))
     depth = rows[:, TIP] - gripper.pad_tip - gripper.reach(rows[:, WIDTH])
     poses[:, :3, :3] = frames
     poses[:, :3, 3] = np.einsum("nij,nj->ni", frames, np.column_stack([rows[:, X], rows[:, Y], depth]))
-    openings, clearances = best_openings(poses, rows[:, WIDTH], world, config, part.floor)
-    costs = costs + 1.2 * (1 - np.clip(clearances / AMPLE_CLEARANCE, 0, 1)) ** 2
-    grips = [
-        GraspCandidate(poses[i], rows[i, WIDTH], openings[i], rows[i, OVERLAP], clearances[i], costs[i])
-        for i in np.argsort(costs, kind="stable")
-        if clearances[i] >= LEAST_CLEARANCE
-    ]
-    return Proposals(grips, narrowest)
+    narrowest = float(across.min()) if len(across) else None
+    return GraspSamples(
+        poses, rows[:, WIDTH], rows[:, OVERLAP], pinches.costs[sound], narrowest, pinches.undercut[sound]
+    )
 
 
 def _pinches_along(
-    rotation: Array, near: Array, points: Array, centre: Array, marked: Array, floor: float, gripper: GripperModel
-) -> tuple[Array, Array]:
-    """`near` is about where the pads will be, which matters if the jaw is not level."""
-    centre, marked = centre @ rotation, marked @ rotation
-    ys = np.concatenate([[centre[1], marked[1]], centre[1] + ACROSS, centre[1] - ACROSS])
+    query: GraspQuery, rotation: Array, ys: Array, near: Array, points: Array, centre: Array
+) -> _Pinches:
+    """At each of `ys` across the pads. `near` is about where they will be, which matters if the jaw is not level."""
+    gripper, floor = query.gripper, query.part.floor
+    centre, marked = centre @ rotation, query.marked @ rotation
     rise_jaw, rise_across, rise_along = rotation[2]
     # The depth at which a pad's lowest corner comes down to each gap above the floor.
     lowest = (near @ rotation[:, 0]) * rise_jaw + ys * rise_across - abs(rise_across) * gripper.pad_breadth / 2
     deepest = (floor + FLOOR_GAPS - lowest[:, None]) / min(rise_along, -1e-6)
-    rows = pinches.find_pinches(
+    rows = find_pinches(
         points @ rotation, ys, OVERLAPS, deepest, gripper.pad_breadth, gripper.pad_tip - gripper.pad_root, FINGER_GAP
     )
     lever = np.column_stack([rows[:, X], rows[:, Y], rows[:, CONTACT_Z]]) - centre
@@ -139,4 +160,4 @@ def _pinches_along(
         + 0.15 * np.clip(1 - floor_gap / FLOOR_GAPS[0], 0, 1)
         + 0.5 * np.arccos(np.clip(down[2], -1, 1))
     )
-    return rows, costs
+    return _Pinches(rows, costs, np.broadcast_to(rotation, (len(rows), 3, 3)), np.zeros(len(rows), bool))

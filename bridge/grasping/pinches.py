@@ -35,7 +35,7 @@ def _pad_contact(cells: Array, breadth: float, length: float) -> tuple[float, fl
     elif middle > _NOTHING:
         skew = (max(left, right) - middle) / cell if max(left, right) > _NOTHING else 0.0
     else:
-        skew = 0.4  # only the pad's edge would touch
+        skew = 1.0  # only the pad's edge would touch, as on the tip of a corner
     # An object that is still widening at the fingertips is squeezed out of them.
     wedge = max(0.0, at_tip - further_in) / (length / _ALONG) if further_in > _NOTHING else 0.0
     touched, y, z = 0, 0.0, 0.0

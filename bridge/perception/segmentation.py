@@ -1,15 +1,20 @@
 """Which points belong to the object that a mark lies on, and what that object stands on."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
 
+import cv2
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from bridge import plugins
+from bridge.config import CellConfig
 from bridge.geometry import Array
 from bridge.perception.cloud import COLUMN, Cloud, column_tops, voxel_keys
+from bridge.perception.parting import convex_body, parting_plane
 from bridge.perception.persistence import chromaticity
 from bridge.perception.world import World
 
@@ -22,14 +27,21 @@ SAME_COLOUR = 0.07
 PRINTED, PRINTED_IF_SMALL = 0.45, 0.2
 LARGEST_OBJECT = 0.33  # metres across; anything larger is furniture
 LARGE_SUPPORT = 0.015  # square metres of level surface that are no part of a graspable thing
+HEAP = 0.013  # square metres of table that other things must cover for an object to count as lying in a heap
+FULL = 0.9  # the share of its convex outline that an object which is not ragged covers
+WALL_HEIGHT = 0.012
 FEWEST_POINTS = 12
 
 
 @dataclass(frozen=True)
 class Part:
+    """One hypothesis of an object: some of the world's points, in base_link."""
+
     cloud: Cloud
     floor: float  # the height that it stands on
     larger: "Part | None" = None  # with the pieces that may or may not belong to it
+    parted_at: Array | None = None  # a point on a seam at which it may be two objects
+    is_fragment: bool = False  # it may well be only a piece of the object
 
     @property
     def is_fixture_sized(self) -> bool:
@@ -41,6 +53,20 @@ class Part:
         tops = self.cloud.points[column_tops(self.cloud.points)]
         heights = np.maximum(tops[:, 2] - self.floor, 1e-3)
         return np.average(np.column_stack([tops[:, :2], self.floor + heights / 2]), axis=0, weights=heights)
+
+
+class Segmenter(Protocol):
+    """The entry point group `armbridge.segmenters` holds these; `CellConfig.segmenter` names the one in use."""
+
+    def __call__(self, world: World, point: Array, colour: Array, others: Sequence[Array]) -> Iterable[Part]:
+        """Answers to what the object at a point is, the likeliest first; none if nothing stands there.
+
+        `point` is in metres in base_link, and `colour` its RGB. `others` are points known to be on other objects.
+        """
+
+
+def segmenter_of(config: CellConfig) -> Segmenter:
+    return plugins.load("segmenters", config.segmenter)
 
 
 def clusters(points: Array, link: float = LINK) -> Array:
@@ -99,20 +125,84 @@ def segment(world: World, point: Array, colour: Array | None = None, others: Seq
 
 
 def hypotheses(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Iterator[Part]:
-    """Answers to what the object is, the likeliest first: the patch of one colour, then all that is joined to it.
-
-    A patch with other colours all round it is print on something larger, so it comes last.
-    """
-    patch = segment(world, point, colour, others)
-    is_print = patch is not None and _is_print(world, patch)
+    """The built-in `Segmenter`. Each answer is followed by itself with the pieces that may belong to it."""
     sizes = set()
-    for by_colour in (not is_print, is_print):
-        part = patch if by_colour else segment(world, point, None, others)
+    for part in _answers(world, point, colour, others):
+        part = part and _parted(world, part, point)
         while part is not None:
             if len(part.cloud) not in sizes:
                 sizes.add(len(part.cloud))
                 yield part
             part = part.larger
+
+
+def _answers(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Iterator[Part | None]:
+    """The patch of one colour; in a heap, the convex body; all that is joined; the vessel whose floor it is.
+
+    A patch with other colours all round it is print on something larger, so it comes after those.
+    """
+    patch = segment(world, point, colour, others)
+    is_print = patch is not None and _is_print(world, patch)
+    if not is_print:
+        yield patch and replace(patch, is_fragment=_is_ragged(patch))
+    whole = segment(world, point, None, others)
+    yield whole and _one_of_a_heap(world, whole, point)
+    yield whole
+    if is_print and patch is not None:
+        yield replace(patch, is_fragment=True)
+    yield _vessel_round(world, point, colour, patch)
+
+
+def _parted(world: World, part: Part, point: Array) -> Part:
+    """The marked side of a seam or a waist, if there is one."""
+    if part.is_fixture_sized or (plane := parting_plane(part.cloud, world.views)) is None:
+        return part
+    offsets = (part.cloud.points - plane[0]) @ plane[1]
+    own = offsets * np.sign((point - plane[0]) @ plane[1]) > 0
+    if own.sum() < FEWEST_POINTS:
+        return part
+    return _parted(world, Part(part.cloud[own], part.floor, replace(part, parted_at=plane[0])), point)
+
+
+def _one_of_a_heap(world: World, whole: Part, point: Array) -> Part | None:
+    """None if the rest is so little that it may well be the same object's handle or neck."""
+    cloud = whole.cloud
+    if _footprint(cloud.points) < HEAP:
+        return None
+    own = _connected(cloud.points, convex_body(cloud, point), point)
+    if own.sum() < 5 * FEWEST_POINTS or _footprint(cloud.points[~own]) < HEAP:
+        return None
+    return Part(cloud[own], max(whole.floor, _height_beneath(cloud.points[own], cloud.points[~own])), is_fragment=True)
+
+
+def _is_ragged(part: Part) -> bool:
+    """As the ground round a label's letters is. A plain object's outline is mostly full."""
+    points = (part.cloud.points[:, :2] * 1000).astype(np.float32)
+    return _footprint(part.cloud.points) < FULL * cv2.contourArea(cv2.convexHull(points)) / 1e6
+
+
+def _footprint(points: Array) -> float:
+    return len(np.unique(voxel_keys(points[:, :2], COLUMN))) * COLUMN**2
+
+
+def _vessel_round(world: World, point: Array, colour: Array, patch: Part | None) -> Part | None:
+    """A vessel's floor may be lost in the table's noise, or hidden where it meets the wall. The wall has its colour."""
+    if patch is not None and np.ptp(patch.cloud.points[:, 2]) > WALL_HEIGHT:
+        return None
+    cloud = world.cloud
+    offsets = cloud.points - point
+    wall = (np.linalg.norm(offsets[:, :2], axis=1) < LARGEST_OBJECT / 2) & (offsets[:, 2] > WALL_HEIGHT / 2)
+    wall[wall] = np.linalg.norm(chromaticity(cloud.colours[wall]) - chromaticity(colour), axis=1) < SAME_COLOUR
+    points = cloud.points[wall]
+    points = points[_connected(points, np.ones(len(points), bool), point, within=LARGEST_OBJECT / 2)]
+    if not _surrounds(points, point):
+        return None
+    return segment(world, points[np.argmin(np.linalg.norm(points - point, axis=1))])
+
+
+def _surrounds(points: Array, point: Array) -> bool:
+    bearings = np.arctan2(*(points[:, :2] - point[:2]).T)
+    return len(np.unique((bearings / (2 * np.pi) * 12 // 1) % 12)) >= 9
 
 
 def _is_print(world: World, patch: Part) -> bool:
@@ -163,9 +253,7 @@ def _support_level(cloud: Cloud, point: Array) -> float | None:
     heights = []
     for label in range(labels.max(initial=-1) + 1):
         patch = level[labels == label]
-        bearings = np.arctan2(*(patch[:, :2] - point[:2]).T)
-        surrounds = len(np.unique((bearings / (2 * np.pi) * 12 // 1) % 12)) >= 9
-        if surrounds or len(patch) * COLUMN**2 > LARGE_SUPPORT:
+        if _surrounds(patch, point) or len(patch) * COLUMN**2 > LARGE_SUPPORT:
             heights.append(float(np.median(patch[:, 2])))
     return max(heights, default=None)
 

@@ -13,17 +13,18 @@ from bridge.core.motions import HAND
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
 from bridge.geometry import UP, Array, describe, frame_from_axes, make_pose, norm, rotation_about, shifted, unit
-from bridge.grasping.candidates import TILTS, WIDEST, GraspCandidate, directions, propose
 from bridge.grasping.resting import load_on
+from bridge.grasping.room import GraspCandidate, with_room
+from bridge.grasping.sampling import GOOD_COST, GraspQuery, GraspSamples, sampler_of
 from bridge.motion.goals import HALF_TURN, turned_towards
 from bridge.motion.planner import travel_cost
 from bridge.motion.straight import straight_path
 from bridge.motion.timing import SpeedZone
-from bridge.perception.segmentation import Part, hypotheses
+from bridge.perception.segmentation import Part, segmenter_of
 from bridge.steps.approaching import Approach
 from bridge.steps.moving import free_path, travel
+from bridge.steps.refusing import NoGrasp, Search, explain, may_be_two
 
-GOOD_COST = 1.3  # a grip from above that is this good ends the search
 STANDOFF = 0.04  # metres between the fingertips and the object where the straight approach begins
 APPROACH = SpeedZone(length=0.05, speed=0.3)
 MAX_APPROACHES, MAX_SEARCHES = 200, 4
@@ -79,54 +80,41 @@ def choose_grasp(executor: Executor, scene: PlanningScene, target: Target) -> Re
     return reach
 
 
-class NoGrasp(CannotDo):
-    def __init__(self, code: str, message: str, worth_a_look: bool, **fields: object) -> None:
-        super().__init__(code, message, holding="no", **fields)
-        self.worth_a_look = worth_a_look
-
-
 def plan_grasp(executor: Executor, scene: PlanningScene, target: Target) -> Reach:
     """The best grasp that the arm can reach, by what has been seen so far. Moves nothing."""
     world, mark = scene.world, target.mark
     executor.enter("perceive")
-    narrowest, size, fits = np.inf, 0, False
-    is_free = target.approach is None and target.jaw is None
-    for part in hypotheses(world, mark.position, mark.colour, target.neighbours):
-        if size == 0 and (load := load_on(part, world.cloud)) is not None:
+    searches: list[Search] = []
+    for part in segmenter_of(scene.config)(world, mark.position, mark.colour, target.neighbours):
+        if not searches and (load := load_on(part, world.cloud)) is not None:
             message = f"Something rests on the object at {describe(mark.position)}: it lies across it at "
             raise NoGrasp(Code.BLOCKED, f"{message}{describe(load)}. Take that off first.", worth_a_look=False)
-        size = len(part.cloud)
-        grips: list[GraspCandidate] = []
-        stages = [[0.0]] if target.approach else [[0.0], [*TILTS, *-TILTS]]
-        for tilts in stages:
-            executor.raise_if_stopped()
-            rotations = directions(part, tilts, target.approach, target.jaw)
-            proposals = propose(part, world, scene.config, mark.position, rotations, is_free and tilts is stages[0])
-            narrowest, fits = min(narrowest, proposals.narrowest), fits or bool(proposals.grips)
-            grips = sorted(grips + [g for g in proposals.grips if _is_new(g, target.tried)], key=lambda grip: grip.cost)
-            good_enough = grips if tilts is stages[-1] else [grip for grip in grips if grip.cost < GOOD_COST]
-            if (reach := _first_reachable(scene, part, good_enough)) is not None:
+        if part.parted_at is not None and searches and target.jaw is not None:
+            raise may_be_two(mark, part.parted_at)
+        searches.append(search := Search(part))
+        for grips in _rounds(executor, scene, target, search):
+            if (reach := _first_reachable(scene, search, grips)) is not None:
                 return reach
-    raise _explain(scene, mark, size, narrowest, fits)
+    raise explain(scene, mark, searches)
 
 
-def _explain(scene: PlanningScene, mark: Mark, size: int, narrowest: float, fits: bool) -> NoGrasp:
-    where = f"{mark.id} at {describe(mark.position)}"
-    if size == 0:
-        height = mark.position[2] - scene.config.table.height_at(*mark.position[:2])
-        message = f"Nothing stands out from the table at {where}. Mark a pixel on the object itself."
-        return NoGrasp(Code.NO_OBJECT, message, worth_a_look=height > max(0.002, mark.uncertainty))
-    if not fits and narrowest > WIDEST:
-        message = (
-            f"The object at {where} is {narrowest * 1000:.0f} mm wide at its narrowest, and the fingers open to "
-            f"{scene.gripper.max_width * 1000:.0f} mm. Mark a narrower part, or push it with move_to and until_contact."
-        )
-        return NoGrasp(Code.TOO_WIDE, message, worth_a_look=narrowest < WIDEST + 2 * mark.uncertainty, width=narrowest)
-    if norm(mark.position[:2]) > 0.85:
-        return NoGrasp(Code.UNREACHABLE, f"The object at {where} is beyond the arm's reach.", worth_a_look=False)
-    lacking = "the arm cannot get to any grip on it" if fits else "there is no room for the fingers beside it"
-    message = f"The object at {where} fits the gripper, but {lacking}. Move its neighbours first, or push it clear."
-    return NoGrasp(Code.COLLISION, message, worth_a_look=not fits)
+def _rounds(executor: Executor, scene: PlanningScene, target: Target, search: Search) -> Iterator[list[GraspCandidate]]:
+    """The good grasps of each of the sampler's batches, and then all the rest. Room is checked as late as it can be."""
+    query = GraspQuery(search.part, scene.world, scene.gripper, target.mark.position, target.approach, target.jaw)
+
+    def roomy(samples: GraspSamples, chosen: Array) -> list[GraspCandidate]:
+        found = list(with_room(samples, chosen, search.part, scene.world, scene.config))
+        search.roomy += found
+        return [grip for grip in found if _is_new(grip, target.tried)]
+
+    rest = []
+    for samples in sampler_of(scene.config)(query):
+        executor.raise_if_stopped()
+        search.samples.append(samples)
+        grips = roomy(samples, samples.costs < GOOD_COST)
+        rest += [grip for grip in grips if grip.cost >= GOOD_COST]
+        yield [grip for grip in grips if grip.cost < GOOD_COST]
+    yield rest + [grip for samples in search.samples for grip in roomy(samples, samples.costs >= GOOD_COST)]
 
 
 def _is_new(grip: GraspCandidate, tried: Sequence[GraspCandidate]) -> bool:
@@ -136,10 +124,10 @@ def _is_new(grip: GraspCandidate, tried: Sequence[GraspCandidate]) -> bool:
     )
 
 
-def _first_reachable(scene: PlanningScene, part: Part, grips: Sequence[GraspCandidate]) -> Reach | None:
+def _first_reachable(scene: PlanningScene, search: Search, grips: Sequence[GraspCandidate]) -> Reach | None:
     if not grips:
         return None
-    start, width = scene.state.joints(), scene.state.fingers().width
+    start, width, part = scene.state.joints(), scene.state.fingers().width, search.part
     poses = np.array([grip.pose for grip in grips])
     ways, penalties = scene.kinematics.alternatives(np.concatenate([poses, poses @ HALF_TURN]), start)
     goals = ways.reshape(-1, len(start))
@@ -154,6 +142,7 @@ def _first_reachable(scene: PlanningScene, part: Part, grips: Sequence[GraspCand
     for index in np.argsort(costs)[: np.isfinite(costs).sum()]:
         grip, goal = grips[index % len(grips)], goals[index]
         if not arm_alone.is_clear(goal):
+            search.hindered(arm_alone, goal, is_on_the_way=False)
             continue
         approaches += 1
         if approaches > MAX_APPROACHES or searches == MAX_SEARCHES:
@@ -161,16 +150,19 @@ def _first_reachable(scene: PlanningScene, part: Part, grips: Sequence[GraspCand
         pose = scene.kinematics.pose(goal)
         try:
             way_out = straight_path(scene.kinematics, goal, shifted(pose, -(grip.overlap + STANDOFF) * pose[:3, 2]))
-            if not arm_alone.with_hand(scene.volume([grip.opening], goal, empty_hand=True)).is_clear(way_out):
+            opened = arm_alone.with_hand(scene.volume([grip.opening], goal, empty_hand=True))
+            if not opened.is_clear(way_out):
+                search.hindered(opened, way_out)
                 continue
             travelling = scene.checker([width, grip.opening], empty_hand=True)
             if not travelling.is_clear(way_out[-1]):
+                search.hindered(travelling, way_out[-1])
                 continue
             searches += 1
             there = scene.plan(travelling, [way_out[-1]])
             return Reach(part, grip, Approach(there, way_out[::-1], grip.opening, APPROACH, HAND, part.floor))
-        except CannotDo:
-            continue
+        except CannotDo as error:
+            search.unplanned = search.unplanned or error
     return None
 
 

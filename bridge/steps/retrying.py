@@ -11,7 +11,8 @@ from bridge.perception.persistence import is_seen_there
 from bridge.steps.confirming import Before, Lifted
 from bridge.steps.gripping import back_off
 from bridge.steps.lifting import put_back
-from bridge.steps.reaching import NoGrasp, Reach, Target, choose_grasp
+from bridge.steps.reaching import Reach, Target, choose_grasp
+from bridge.steps.refusing import NoGrasp
 
 MISSES = (Code.MISSED, Code.DROPPED, Code.SLIPPED, Code.WRONG_OBJECT, Code.STUCK)
 

@@ -26,7 +26,7 @@ def load_scene(scene: str | Path | Scene, seed: int, area: WorkArea = STANDARD_A
     if is_scan(path):
         from .scanned.layouts import scanned_scene  # it loads trimesh, which is slow
 
-        return scanned_scene(path, seed)
+        return scanned_scene(path, seed, area)
     try:
         text = read_text(path, "scene file", MAX_FILE_SIZE)
     except ArmbridgeError as error:

@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from bridge.errors import ArmbridgeError
 from bridge.geometry import GRAVITY, UP, Array, make_pose, norm, rotation_about, shifted, transform
 
+from ...layout import STANDARD_AREA, WorkArea
 from ...truth import is_at_rest, middle_of, touching
 from ..mjcf import body, document, element, geom, open_box
 from ..scene import Scene
@@ -31,7 +32,7 @@ STILL = 0.0002  # metres that a thing at rest moves between checks
 Placed = tuple[ScannedObject, Array]  # with its pose in base_link
 
 
-def scanned_scene(path: Path, seed: int) -> Scene:
+def scanned_scene(path: Path, seed: int, area: WorkArea = STANDARD_AREA) -> Scene:
     """The object in a mesh file, or up to five from a folder, called object0, object1 and so on, and a tray.
 
     The seed draws which they are and where they lie. Those that cannot be used are passed over, unless all are.
@@ -46,7 +47,7 @@ def scanned_scene(path: Path, seed: int) -> Scene:
         except ArmbridgeError as error:
             refusals.append(error)
             continue
-        if (pose := _free_place(item, resting_pose(item), placed, random)) is not None:
+        if (pose := _free_place(item, resting_pose(item), placed, random, area)) is not None:
             placed.append((item, pose))
         if len(placed) == MAX_SHOWN:
             break
@@ -54,7 +55,8 @@ def scanned_scene(path: Path, seed: int) -> Scene:
         raise refusals[0]
     for refusal in refusals:
         logging.getLogger(__name__).warning("Left out: %s", refusal)
-    tray = body("tray", open_box(*TRAY_HALF, TRAY_WALL, rgba=(0.15, 0.35, 0.85, 1)), (*TRAY_AT, 0), free=False)
+    walls = open_box(area.scale * TRAY_HALF[0], area.scale * TRAY_HALF[1], TRAY_WALL, rgba=(0.15, 0.35, 0.85, 1))
+    tray = body("tray", walls, (*area.place(TRAY_AT), 0), free=False)
     return replace(scene_of(str(path.absolute()), placed, [tray]), judge=partial(_judge, placed))
 
 
@@ -128,15 +130,15 @@ def _settled(placed: Sequence[Placed], walls: Sequence[str] = (), rocked: bool =
 
 
 def _free_place(
-    item: ScannedObject, rest: Array, placed: Sequence[Placed], random: np.random.Generator
+    item: ScannedObject, rest: Array, placed: Sequence[Placed], random: np.random.Generator, area: WorkArea
 ) -> Array | None:
     radius = _circle(item, rest)[1]
     taken = [_circle(*other) for other in placed]
-    low, high = np.array(AREA)
+    low, high = area.place(AREA)
     inset = np.minimum(radius / 2, (high - low) / 2)
     for _ in range(100):
         spot, yaw = random.uniform(low + inset, high - inset), random.uniform(-np.pi, np.pi)
-        spot[1] = max(spot[1], TRAY_AT[1] + TRAY_HALF[1] + radius + APART)
+        spot[1] = max(spot[1], area.scale * (TRAY_AT[1] + TRAY_HALF[1]) + radius + APART)
         if all(norm(spot - centre) > radius + other + APART for centre, other in taken):
             return make_pose(rotation_about(UP, yaw), (*spot, 0)) @ rest
     return None
@@ -155,7 +157,8 @@ def _judge(placed: Sequence[Placed], model: mujoco.MjModel, data: mujoco.MjData)
     for label, middle in middles.items():
         if middle[2] < -0.05:
             return False, f"{names[label]} has fallen off the table"
-    inside = [label for label, middle in middles.items() if (np.abs(middle[:2] - TRAY_AT) < TRAY_HALF).all()]
+    tray, half = data.body("tray").xpos, model.geom_size[model.body("tray").geomadr[0]]
+    inside = [label for label, middle in middles.items() if (np.abs(middle - tray) < half)[:2].all()]
     for label in inside:
         if not {"tray"} <= touching(model, data, label) <= {"tray", *inside}:
             return False, f"{names[label]} does not rest on the tray alone"
