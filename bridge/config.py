@@ -81,6 +81,7 @@ class ToolMount(_Section):
 class DepthCorrection(_Section):
     """A measured depth z on the ray (x, y, 1) is truly scale z + offset + z^2 warp . (1, x, y, xx, xy, yy)."""
 
+    version: Literal[1] = 1
     scale: float = Field(1.0, gt=0.8, lt=1.2)
     offset: float = Field(0.0, gt=-0.05, lt=0.05, description="Metres.")
     warp: tuple[float, float, float, float, float, float] = Field((0.0,) * 6, description="Inverse metres.")

@@ -15,7 +15,7 @@ from bridge.perception.view import View
 from .capture import robot_of
 
 SAMPLES_ACROSS = 160  # the grid that an image is thinned to
-SMOOTHED = 0.6  # the share of a pixel's noise that smoothing leaves
+SMOOTHED = 0.6  # the share of a pixel's noise that smoothing leaves, unless it comes in patches
 
 
 class Scan:
@@ -33,7 +33,8 @@ class Scan:
         self.points = self.grid[self.grid[..., 2] > 0]
 
     def noise(self, points: Array) -> Array:
-        return SMOOTHED * self._view.noise(points[:, 2])
+        view, depth = self._view, points[:, 2]
+        return view.noise(depth) * (1.0 if view.patch_noise else SMOOTHED)
 
     def measured_towards(self, pose: Array, points: Array) -> Array:
         """What was measured on the ray to each point in base_link. Its z is 0 where nothing was."""

@@ -12,6 +12,7 @@ from bridge.errors import ArmbridgeError
 from .bench import measure_table, measure_tool
 from .cameras import CameraFit, fit_cameras
 from .capture import Capture, robot_of
+from .depth import with_depth
 from .payload import measure_payload, with_tool
 from .scan import scans_of
 
@@ -38,7 +39,7 @@ def solve(capture: Capture) -> Solution:
         raise ArmbridgeError("the cell has no camera to calibrate")
     fit = fit_cameras(capture)
     verdict = _verdict(fit.cameras)
-    config = capture.config.model_copy(update={"cameras": fit.cameras})
+    config = capture.config.model_copy(update={"cameras": with_depth(capture, fit)})
     sound = sorted({view.sighting.shot for view in fit.moving})
     shots = scans_of(config, [capture.shots[index] for index in sound[:: -(-len(sound) // DEPTH_SHOTS)]])
     board = (
@@ -55,7 +56,7 @@ def solve(capture: Capture) -> Solution:
     includes_board = "hand" in fit.bundle.boards or robot_of(capture.shots[0]).gripping
     calibration = Calibration(
         date=capture.date,
-        cameras=fit.cameras,
+        cameras=config.cameras,
         table=table,
         tool=tool,
         payload=with_tool(measure_payload(capture.flanges()[sound], wrenches), config.tool, includes_board),
