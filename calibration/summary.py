@@ -78,7 +78,7 @@ def other_findings(calibration: Calibration) -> dict[str, str]:
     for name, camera in calibration.cameras.items():
         if (depth := camera.depth) is not None:
             findings[f"Depth of {name}"] = (
-                f"times {depth.scale:.4f}, {depth.offset * 1000:+.1f} mm and unwarped; then within {2 * depth.sigma:.2%}"
+                f"times {depth.scale:.4f}, {depth.offset * 1000:+.1f} mm, unwarped: within {2 * depth.sigma:.2%}"
             )
     if (table := calibration.table) is not None:
         tilt = np.degrees(np.arctan(norm(table.slope)))

@@ -191,9 +191,8 @@ def grid_gap(shape: Array, grid: PointGrid, enough: float) -> float:
 
 
 @kernel
-def point_gaps(placed: Array, points: Array, enough: float) -> Array:
-    """Each point's signed distance to the nearest shape, or `enough` if none is nearer."""
-    gaps = np.empty(len(points))
+def _bounds(placed: Array, enough: float) -> Array:
+    """The corners of the box that reaches `enough` beyond each shape, and last of that round them all."""
     bounds = np.empty((len(placed) + 1, 6))
     for axis in range(3):
         bounds[-1, axis], bounds[-1, 3 + axis] = 1e9, -1e9
@@ -203,6 +202,13 @@ def point_gaps(placed: Array, points: Array, enough: float) -> Array:
             bounds[index, 3 + axis] = placed[index, 4 * axis + 3] + reach
             bounds[-1, axis] = min(bounds[-1, axis], bounds[index, axis])
             bounds[-1, 3 + axis] = max(bounds[-1, 3 + axis], bounds[index, 3 + axis])
+    return bounds
+
+
+@kernel
+def point_gaps(placed: Array, points: Array, enough: float) -> Array:
+    """Each point's signed distance to the nearest shape, or `enough` if none is nearer."""
+    gaps, bounds = np.empty(len(points)), _bounds(placed, enough)
     for point in range(len(points)):
         x, y, z, gap = points[point, 0], points[point, 1], points[point, 2], enough
         if _within(bounds, len(placed), x, y, z):
@@ -211,6 +217,22 @@ def point_gaps(placed: Array, points: Array, enough: float) -> Array:
                     gap = min(gap, _point_gap(placed[index], x, y, z))
         gaps[point] = gap
     return gaps
+
+
+@kernel
+def touching_points(placed: Array, points: Array, skins: Array) -> Array:
+    """Whether each point is within its skin of a shape. Quick for an image's points, as neighbours touch the same."""
+    touching, bounds = np.zeros(len(points), np.bool_), _bounds(placed, skins.max() if len(skins) else 0.0)
+    last = 0
+    for point in range(len(points)):
+        x, y, z = points[point, 0], points[point, 1], points[point, 2]
+        if _within(bounds, len(placed), x, y, z):
+            for step in range(len(placed)):
+                index = last + step if last + step < len(placed) else last + step - len(placed)
+                if _within(bounds, index, x, y, z) and _point_gap(placed[index], x, y, z) <= skins[point]:
+                    touching[point], last = True, index
+                    break
+    return touching
 
 
 @inlined

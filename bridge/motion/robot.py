@@ -58,6 +58,10 @@ class RobotVolume:
         """The signed distance to the robot of each point in base_link, in metres, up to `enough`."""
         return distance.point_gaps(self.placed(joints), np.ascontiguousarray(points, dtype=float), enough)
 
+    def touches(self, joints: Array, points: Array, skins: Array) -> Array:
+        """Whether each point in base_link is within its own distance of the robot, in metres."""
+        return distance.touching_points(self.placed(joints), np.ascontiguousarray(points, dtype=float), skins)
+
     def require_rows(self, joints: Array) -> None:
         """The kernels check no bounds, so another arm's joints must not get to them."""
         if joints.shape[-1] != len(self.chain) - 1:

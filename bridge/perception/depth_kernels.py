@@ -5,6 +5,7 @@ import numpy as np
 from bridge.compiled import kernel
 from bridge.geometry import Array
 
+LARGE_STEP = 4  # times the most that a surface can recede
 SMOOTHING = np.exp(-0.5 * (np.arange(-3, 4) / 2.0) ** 2).astype(np.float32)  # the weights of 7 pixels in a line
 
 
@@ -48,18 +49,19 @@ def smoothed_along(inverse: Array, stride: int, reach: float) -> Array:
 
 
 @kernel
-def without_flying_pixels(depth: Array, steepest: float) -> Array:
-    """Drops pixels that lie part of the way down a step. `steepest` is a share of the depth, from pixel to pixel."""
-    result = depth.copy()
-    for row in range(1, depth.shape[0] - 1):
-        for column in range(1, depth.shape[1] - 1):
-            z, nearest, furthest = depth[row, column], np.float32(np.inf), np.float32(0)
-            beside = depth[row, column - 1], depth[row, column + 1], depth[row - 1, column], depth[row + 1, column]
-            for other in beside:
-                nearest, furthest = min(nearest, other), max(furthest, other)
-            # A hole counts as a step: what borders one is often matched wrongly.
-            if z - nearest > steepest * z and furthest - z > steepest * z:
-                result[row, column] = 0
+def without_flying_pixels(depth: Array, nearest: Array, furthest: Array, steepest: float, noise: float) -> Array:
+    """Drops pixels that lie part of the way between the `nearest` and the `furthest` depth round them.
+
+    A surface's depth differs from these by at most `steepest` times itself, and `noise` times its square.
+    Just behind a large step, none can be told from a flying one.
+    """
+    result = np.empty_like(depth)
+    for row in range(depth.shape[0]):
+        for column in range(depth.shape[1]):
+            z = depth[row, column]
+            most = z * (steepest + z * noise)
+            behind, before = z - nearest[row, column], furthest[row, column] - z
+            result[row, column] = 0 if min(behind, before) > most or behind > LARGE_STEP * most else z
     return result
 
 

@@ -17,6 +17,7 @@ MAX_TILT = np.radians(12)  # from the plane that is expected
 NEARBY = 0.08  # the share of the expected plane's distance within which one is preferred
 UNDERCUT = 0.03  # inverse metres behind a plane in which tiles count against it: nothing lies just below a table
 LEAST_NOISE = 1e-4
+FEWEST_INNER = 30  # tiles with the plane all round them, for noise to be measured on those alone
 _TRIPLES = np.random.default_rng(0).random((48, 3))
 
 
@@ -113,6 +114,9 @@ class Tiles:
         return Plane(plane, members, residuals, pixel_noise, max(tile_noise, 2 * rounding, LEAST_NOISE), rounding)
 
     def _pixel_noise(self, members: Array, surface: Array) -> float:
+        inner = cv2.erode(members.reshape(self.shape).astype(np.uint8), np.ones((3, 3), np.uint8)).ravel() > 0
+        if inner.sum() >= FEWEST_INNER:  # stereo blurs a thing into the table round it
+            members = inner
         tile_rows, tile_columns = np.divmod(np.flatnonzero(members), self.shape[1])
         picks = np.array([[1], [2]]) * self._count // 3
         rows, columns = (tile_rows * self._count + picks).ravel(), (tile_columns * self._count + picks).ravel()

@@ -22,7 +22,8 @@ LEAST_NOISE = 3e-4  # inverse metres; less is not worth smoothing or allowing fo
 PATCHY = 1.4  # how many times its fine noise a plane's pixels must scatter, for the rest to be taken as patches
 PATCH_SIGMAS = 3.8  # of height above the table, which smoothing does not lessen in a patch
 _HOLE = 1e4  # stands for the inverse of no depth
-STEEPEST = 5.0  # the tangent of an angle of incidence from which real cameras give only flying pixels
+FLYING_REACH = 3  # pixels from a step in depth
+STEEPEST = 3.2  # the tangent of an angle of incidence from which real cameras give only flying pixels
 
 
 def plane_of(table: Table) -> Array:
@@ -129,7 +130,7 @@ class View:
         """Depth with noise averaged down, edges kept, and flying pixels dropped."""
         depth = self.depth
         if self.patch_noise:
-            depth = depth_kernels.without_flying_pixels(depth, STEEPEST / self.image.intrinsics[0, 0])
+            depth = self._without_flying_pixels(depth)
         if self.fine_noise < LEAST_NOISE:
             return depth
         with np.errstate(divide="ignore"):
@@ -137,6 +138,21 @@ class View:
         for stride in (1, depth.shape[1]):
             inverse = depth_kernels.smoothed_along(inverse, stride, 7.5 * self.fine_noise)
         return cv2.threshold(1 / inverse.reshape(depth.shape), 2 / _HOLE, 0, cv2.THRESH_TOZERO)[1]
+
+    def _without_flying_pixels(self, depth: Array) -> Array:
+        """Next neighbours show a small step, and those further off a large one that has holes in it."""
+        solid, kept = np.where(depth > 0, depth, np.float32(MAX_DEPTH)), depth
+        for radius in (1, FLYING_REACH):
+            window, steepest = np.ones((2 * radius + 1,) * 2, np.uint8), radius * STEEPEST / self.image.intrinsics[0, 0]
+            ends = cv2.erode(solid, window), cv2.dilate(depth, window)
+            kept = depth_kernels.without_flying_pixels(kept, *ends, steepest, self.fine_noise * radius / 2)
+        return kept
+
+    def beside(self, points: Array, others: Array) -> Array:
+        """Which points appear so near to one of the others that they may be its flying pixels."""
+        marked = np.zeros(self.image.depth.shape, np.uint8)
+        marked[self.locate(others)[:2]] = 1
+        return cv2.dilate(marked, np.ones((2 * FLYING_REACH + 3,) * 2, np.uint8))[self.locate(points)[:2]] > 0
 
     @cached_property
     def nearest_depth(self) -> Array:

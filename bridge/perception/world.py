@@ -46,8 +46,7 @@ class World:
             """Which known points the view cannot see, which it sees well past, and what it shows but the robot."""
             beyond, tolerance = view.depth_beyond(known.points, view.filled_depth)
             shown = Cloud(*view.points(plane, REACH))
-            skin = shown.tolerances + ROBOT_SKIN
-            shown = shown[robot.gaps(joints, shown.points, skin.max(initial=0) + 0.001) > skin]
+            shown = _without_robot(shown, view, robot, joints)
             return ~(beyond > -tolerance), beyond > tolerance + known.tolerances + WELL_PAST, shown
 
         taken = side_by_side(take_in, views)
@@ -59,6 +58,9 @@ class World:
             exact = view.tolerance(np.sqrt(np.einsum("ij,ij->i", rays, rays))) < 0.7 * seen.tolerances
             if exact.any():
                 keep[exact] &= ~view.sees_through(seen.points[exact])
+            if view.patch_noise and len(views) > 1:  # flying pixels lie well outside any camera's tolerance
+                beyond, tolerance = view.depth_beyond(seen.points, view.nearest_depth)
+                keep &= ~(beyond > tolerance + seen.tolerances)
         self.latest = seen[keep]
         hidden = np.all([robot.gaps(joints, known.points, 0.001) > 0, *(unseen for unseen, _, _ in taken)], axis=0)
         gone = known[np.any([np.zeros(len(known), bool), *(past for _, past, _ in taken)], axis=0)]
@@ -160,6 +162,15 @@ class World:
         for view in reversed(self._recent_views):
             points = points[~(view.depth_beyond(points, view.filled_depth)[0] > 0)]
         return points
+
+
+def _without_robot(shown: Cloud, view: View, robot: RobotVolume, joints: Array) -> Cloud:
+    on_robot = robot.touches(joints, shown.points, shown.tolerances + ROBOT_SKIN)
+    others = shown[~on_robot]
+    if not view.patch_noise:
+        return others
+    # A real camera strews points behind the arm's outline, where they would stay hidden and block its every move.
+    return others[~view.beside(others.points, shown.points[on_robot])]
 
 
 def _has_neighbours(points: Array) -> Array:
