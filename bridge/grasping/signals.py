@@ -7,7 +7,7 @@ import numpy as np
 
 from bridge.contract import HoldSignals
 from bridge.contract.skills import Signal
-from bridge.geometry import GRAVITY, Array
+from bridge.geometry import GRAVITY, Array, norm
 from bridge.perception.cloud import Cloud
 from bridge.perception.view import View, sight
 
@@ -34,7 +34,9 @@ class Sighting:
 
     @staticmethod
     def of_cloud(views: Sequence[View], cloud: Cloud, most_slack: float = 0.003) -> "Sighting":
-        """Each point may be off by its own tolerance, up to `most_slack` metres."""
+        """Each point may be off by its own tolerance, up to `most_slack` metres and what noise in patches adds."""
+        middle = cloud.points.mean(0) if len(cloud) else np.zeros(3)
+        most_slack += max((view.patch_noise * norm(middle - view.eye) ** 2 for view in views), default=0.0)
         return Sighting.of(views, cloud.points, np.minimum(cloud.tolerances, most_slack))
 
     @property

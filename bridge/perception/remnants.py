@@ -11,44 +11,61 @@ from bridge.perception.persistence import COLOUR_CHANGE, chromaticity
 
 LINK = 0.006  # metres between points of one surface
 AROUND = 0.1  # metres from what has gone within which its remnants are looked for
-FEWEST_GONE, SHORTEST_BORDER = 30, 8  # points
-OUTWEIGHS = 4
+FEWEST_GONE = 60  # points of one surface
+GONE_PER_HIDDEN, TORN_PER_HELD = 2, 4
 
 
 def remnants(hidden: Cloud, gone: Cloud, seen: Cloud) -> Array:
-    """Which hidden points are of patches that adjoin a surface of their colour that has gone, and none that is seen.
+    """Which hidden points are the lesser part of a surface of one colour whose greater part has gone.
 
-    A door that is open is not also shut in the corner that the hand hides.
+    A door that is open is not also shut in the corner that the hand hides. A patch stays if it also adjoins
+    enough of its colour that is still seen.
     """
     found = np.zeros(len(hidden), bool)
     if len(gone) < FEWEST_GONE:
         return found
+    surfaces = _patches(gone)
+    extents = np.bincount(surfaces)[surfaces]
+    gone, extents = gone[extents >= FEWEST_GONE], extents[extents >= FEWEST_GONE]
+    if len(gone) == 0:
+        return found
     low, high = gone.points.min(0) - AROUND, gone.points.max(0) + AROUND
     near = np.flatnonzero(_within(hidden.points, low, high))
-    patches = hidden[near]
-    if np.count_nonzero(torn := _adjoins(patches, gone)) < SHORTEST_BORDER:
+    remains = hidden[near]
+    torn, torn_from = _adjoins(remains, gone)
+    if not torn.any():
         return found
-    first, second = KDTree(patches.points, balanced_tree=False).query_pairs(LINK, output_type="ndarray").T
-    alike = _is_alike(patches.colours[first], patches.colours[second])
-    links = coo_array((np.ones(alike.sum(), bool), (first[alike], second[alike])), shape=(len(near), len(near)))
-    labels = connected_components(links, directed=False)[1]
-    held = _adjoins(patches, seen[_within(seen.points, low, high)]) | ~_within(patches.points, low + LINK, high - LINK)
+    labels = _patches(remains)
+    held = _adjoins(remains, seen[_within(seen.points, low, high)])[0]
+    held |= ~_within(remains.points, low + LINK, high - LINK)
     sizes, torn_border, held_border = (np.bincount(labels, weights) for weights in (None, torn, held))
-    least = np.maximum(np.sqrt(sizes) + 1, OUTWEIGHS * held_border)
-    found[near] = (torn_border >= least)[labels]
+    lost = np.zeros(len(sizes))
+    np.maximum.at(lost, labels[torn], extents[torn_from[torn]])
+    is_torn_off = torn_border >= np.maximum(np.sqrt(sizes), TORN_PER_HELD * held_border)
+    found[near] = (is_torn_off & (lost >= GONE_PER_HIDDEN * sizes))[labels]
     return found
+
+
+def _patches(cloud: Cloud) -> Array:
+    """A label for each point: that of its connected patch of one colour."""
+    first, second = KDTree(cloud.points, balanced_tree=False).query_pairs(LINK, output_type="ndarray").T
+    hues = chromaticity(cloud.colours)
+    alike = _is_alike(hues.take(first, 0), hues.take(second, 0))
+    links = coo_array((np.ones(alike.sum(), bool), (first[alike], second[alike])), shape=(len(cloud), len(cloud)))
+    return connected_components(links, directed=False)[1]
 
 
 def _within(points: Array, low: Array, high: Array) -> Array:
     return np.all((points > low) & (points < high), axis=1)
 
 
-def _is_alike(first: Array, second: Array) -> Array:
-    return np.linalg.norm(chromaticity(first) - chromaticity(second), axis=1) < COLOUR_CHANGE
+def _is_alike(hues: Array, others: Array) -> Array:
+    return np.einsum("ij,ij->i", hues - others, hues - others) < COLOUR_CHANGE**2
 
 
-def _adjoins(cloud: Cloud, other: Cloud) -> Array:
+def _adjoins(cloud: Cloud, other: Cloud) -> tuple[Array, Array]:
+    """Which points have a neighbour of their colour in the other cloud, and its index."""
     gaps, nearest = KDTree(other.points, balanced_tree=False).query(cloud.points, distance_upper_bound=LINK)
     close = np.isfinite(gaps)
-    close[close] = _is_alike(cloud.colours[close], other.colours[nearest[close]])
-    return close
+    close[close] = _is_alike(chromaticity(cloud.colours[close]), chromaticity(other.colours[nearest[close]]))
+    return close, nearest
