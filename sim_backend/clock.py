@@ -21,8 +21,9 @@ class SimClock:
         self._due = time.monotonic()
         self._drivers = 0
         self._closed = threading.Event()
-        self._idler = threading.Thread(target=self._idle, name="armbridge-sim-time", daemon=True)
+        self._idler: threading.Thread | None = None
         if realtime:
+            self._idler = threading.Thread(target=self._idle, name="armbridge-sim-time", daemon=True)
             self._idler.start()
 
     def now(self) -> float:
@@ -50,7 +51,7 @@ class SimClock:
 
     def close(self) -> None:
         self._closed.set()
-        if self._idler.is_alive():
+        if self._idler is not None:
             self._idler.join()
 
     def _idle(self) -> None:

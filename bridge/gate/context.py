@@ -1,5 +1,6 @@
 """What a tool is, and what it is handed."""
 
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -49,7 +50,8 @@ class ToolContext:
         self.call = self.observations.call = call
         self.executor.begin(call)
         call.phase = "plan"
-        call.stop.progress = lambda: Progress(self.now(), len(call.looks) + call.commands, call.phase)
+        now, running = self.state.now, weakref.proxy(call)  # a cycle would keep its images until the next collection
+        call.stop.progress = lambda: Progress(now(), len(running.looks) + running.commands, running.phase)
 
     def recalibrate(self, config: CellConfig) -> None:
         """Take up new camera poses, and forget all that was located with the old ones."""

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -72,7 +73,7 @@ class Gate:
             parameters=parameters.for_the_record(),
             metadata=dict(metadata or {}),
         )
-        on_finish = partial(self._end, "finished")
+        on_finish = partial(Gate._end, weakref.proxy(self), "finished")  # a closed run frees its backend at once
         self._dispatcher = Dispatcher(self._tools, self._context, self._checks, self._queue, self._recorder, on_finish)
         threading.Thread(target=self._drop_lost_clients, name="armbridge-clients", daemon=True).start()
 
