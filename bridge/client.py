@@ -240,6 +240,7 @@ def connect(target: str | Backend = "sim", **options: Any) -> Cell:
     lease: seconds for which a client that sends no heartbeats keeps control after each call.
     metadata: JSON for the record's first entry.
     quiet: do not print the record's head when the run closes.
+    signing_key: the file of a private key that signs the record. By default the one in ARMBRIDGE_SIGNING_KEY, if any.
     """
     if isinstance(target, str) and target in plugins.available("transports"):
         return Cell(plugins.load("transports", target)(**options))

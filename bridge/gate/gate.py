@@ -46,6 +46,7 @@ class Gate:
         lease: float = 10.0,
         metadata: Mapping[str, Any] | None = None,
         quiet: bool = False,
+        signing_key: str | Path | None = None,
     ) -> None:
         if tier not in get_args(Tier):
             raise ArmbridgeError(f"tier is {tier!r}; it must be one of {', '.join(get_args(Tier))}")
@@ -64,6 +65,7 @@ class Gate:
         self._checks = Checks(self._context, tier, self.tools, budget, self._control)
         self._recorder = Recorder(
             record,
+            signing_key,
             backend=backend.describe(),
             config=backend.config.model_dump(mode="json"),
             tier=tier,

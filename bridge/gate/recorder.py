@@ -34,14 +34,14 @@ class Blobs(ImageStore, Protocol):
 class Recorder:
     """Numbers the calls and records them. With no folder, the record lasts only as long as the run."""
 
-    def __init__(self, folder: str | Path | None, **start: Any) -> None:
+    def __init__(self, folder: str | Path | None, signing_key: str | Path | None, **start: Any) -> None:
         software = {"python": platform.python_version(), **{name: _installed_version(name) for name in LIBRARIES}}
         start = plain({"format": FORMAT_VERSION, "software": software, **start})
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         if folder is None:
             self._scratch = tempfile.TemporaryDirectory(prefix="armbridge-")
             folder = self._scratch.name
-        self.journal = Journal(Path(folder).expanduser())
+        self.journal = Journal(Path(folder).expanduser(), signing_key)
         self.calls = 0
         self._lock = threading.RLock()
         self._writing = False

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bridge.config import CellConfig
 from bridge.contract import Result
@@ -21,9 +21,19 @@ from bridge.record.journal import Entry, plain
 from bridge.record.reader import reading
 from bridge.replay.difference import Comparison, Difference
 from bridge.replay.rebuilding import episode_of, rebuild
+from bridge.replay.refusals import GateAnswers
 
 if TYPE_CHECKING:
     from bridge.evaluation import Suite
+
+NOT_THE_CALLS = (
+    "kind",
+    "seq",
+    "wall_time",
+    "prev",
+    "hash",
+    "stop_poll",
+)  # a result entry's fields that are not compared
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,7 @@ def replay(
             offered = known_tools(backend, [*own_tools, *tools])
             outcome = _Replayer(record, backend, offered, on_call, judged or episode_of(record) is None).run()
     check = verify(run)
-    if check.bad_entry is not None:
+    if check.bad_entry is not None or (record.end is not None and not check.ok):
         found = "" if outcome.exact else f"{outcome.message}; "
         return Replay(False, f"{found}the record is not whole: {check.message}", outcome.calls, outcome.difference)
     return outcome
@@ -86,7 +96,8 @@ class _Replayer:
         approved = {approval.get("id") for approval in approvals if approval.get("approved")}
         approver = (lambda call: call.id in approved) if record.start.get("supervised") else None
         self._context = ToolContext(backend, approver)
-        self._same = self._turned_away = self._aside = 0
+        self._answers = GateAnswers(record, self._context.observations.evidence)
+        self._same = self._turned_away = self._unworded = self._aside = self._annotations = 0
         self._judged = judged
 
     def run(self) -> Replay:
@@ -98,7 +109,11 @@ class _Replayer:
                 return Replay(False, f"{difference}{self._likely_cause()}", self._same, difference)
         message = f"{self._same} calls replay exactly"
         if self._turned_away:
-            message += f"; {self._turned_away} more never reached the cell"
+            message += f"; {self._turned_away} more never reached the cell, and the gate's answers fit"
+        if self._unworded:
+            message += f"; the wording of {self._unworded} of those is not compared"
+        if self._annotations:
+            message += f"; {self._annotations} annotations are the host's word, and are not compared"
         if self._aside:
             message += f"; {self._aside} observations that were taken during a motion are not compared"
         if self._record.end is None:
@@ -109,40 +124,73 @@ class _Replayer:
 
     def _take(self, entry: Entry) -> Difference | None:
         comparison = Comparison(self._record.blobs)
-        replayed: Entry = {}
-        recorded = entry
         if entry["kind"] == "start":
-            recorded = {"scene_hash": entry["backend"].get("scene_hash")}
-            replayed = {"scene_hash": self._backend.describe().get("scene_hash")}
-        elif entry["kind"] == "end" and self._judged:
-            replayed = {"verdict": plain(verdict_of(self._backend))}
-        elif entry["kind"] == "annotation" and entry["topic"] == "calibration":
-            self._context.recalibrate(CellConfig.model_validate(self._context.config.model_dump() | entry["data"]))
+            recorded, replayed = self._start(entry)
+        elif entry["kind"] == "end":
+            recorded, replayed = self._end(entry)
         elif entry["kind"] == "result":
-            replayed = self._call(entry, comparison)
-        for field, detail in comparison.differences({key: recorded.get(key) for key in replayed}, replayed):
+            recorded, replayed = self._call(entry, comparison)
+        else:
+            return self._note(entry)
+        for field, detail in comparison.differences(recorded, replayed):
             return Difference(entry["seq"], entry.get("id") or entry["kind"], field, detail)
-        self._same += entry["kind"] == "result" and bool(replayed)
+        self._same += entry["kind"] == "result" and entry["phase"] not in ("check", ASIDE)
         return None
 
-    def _call(self, outcome: Entry, images: Comparison) -> Entry:
-        """The result entry's fields as they are this time, or none for a call that the gate turned away."""
-        intent, fields = self._intents[outcome["id"]], {}
+    def _note(self, entry: Entry) -> None:
+        if entry["kind"] == "annotation" and entry["topic"] == "calibration":
+            self._context.recalibrate(CellConfig.model_validate(self._context.config.model_dump() | entry["data"]))
+        elif entry["kind"] == "annotation" and entry["topic"] != "approval":
+            self._annotations += 1
+
+    def _start(self, start: Entry) -> tuple[Entry, Entry]:
+        recorded = {"scene_hash": start["backend"].get("scene_hash"), "config": start["config"]}
+        config = self._backend.config.model_dump(mode="json")
+        return recorded, _only({"scene_hash": self._backend.describe().get("scene_hash"), "config": config}, recorded)
+
+    def _end(self, end: Entry) -> tuple[Entry, Entry]:
+        replayed: Entry = {"resources": {"calls": len(self._intents), "seconds": self._context.now()}}
+        recorded = _only(end, replayed)
+        if self._judged:
+            recorded["verdict"], replayed["verdict"] = end["verdict"], plain(verdict_of(self._backend))
+        return recorded, replayed
+
+    def _call(self, outcome: Entry, images: Comparison) -> tuple[Entry, Entry]:
+        """The result entry's fields as they were recorded, and as they are this time."""
+        intent, evidence = self._intents[outcome["id"]], self._context.observations.evidence
         self._on_call(intent)
-        if outcome["phase"] == "check":  # by the other clients, the wall clock, or arguments that JSON cannot hold
+        number, stop = int(intent["id"].rpartition("-")[2]), _RecordedStop(outcome.get("stopped_at"))
+        call = Call(number, intent["id"], intent["tool"], intent["client"], intent["arguments"], stop)
+        recorded = {key: value for key, value in outcome.items() if key not in NOT_THE_CALLS}
+        if outcome["phase"] == "check":  # its time is that of whatever else was running
             self._turned_away += 1
-        elif outcome["phase"] == ASIDE:  # at a moment of another call that cannot be found again
-            self._context.observations.evidence.add_aside(intent["id"])
+            replayed = outcome_fields(call, self._turn_away(intent, outcome), outcome["time"], images)
+        elif outcome["phase"] == ASIDE and call.tool == "observe" and self._answers.running_at(outcome):
+            evidence.add_aside(call.id)  # at a moment of another call that cannot be found again
             self._aside += 1
+            replayed = recorded
         else:
-            number, stop = int(intent["id"].rpartition("-")[2]), _RecordedStop(outcome.get("stopped_at"))
-            call = Call(number, intent["id"], intent["tool"], intent["client"], intent["arguments"], stop)
-            result = self._dispatch(call)
-            fields = outcome_fields(call, result, self._context.now(), images)
-            if "parameters" not in self._record.start:  # it was written before records held a time series
-                fields.pop("series", None)
-        self._context.observations.evidence.add_result(intent["id"])
-        return fields
+            recorded["began"], began = intent["time"], self._context.now()
+            replayed = outcome_fields(call, self._dispatch(call), self._context.now(), images) | {"began": began}
+        if "parameters" not in self._record.start:  # it was written before records held a time series
+            replayed.pop("series", None)
+        evidence.add_result(call.id)
+        return recorded, replayed
+
+    def _turn_away(self, intent: Entry, outcome: Entry) -> Result:
+        """The recorded answer if the gate could have given it, or else the nearest that it could."""
+        tool = None if intent["id"].startswith("call-") else self._tools.get(intent["tool"])
+        said = tuple(outcome["result"].get(key) for key in ("status", "code", "message"))
+        possible = [
+            (status, str(code), said[2] if message is None else message, message is not None)
+            for status, code, message in self._answers.possible(intent, outcome, tool and tool.spec)
+        ]
+        admitted = ("ok", "ok", "The gate had no cause to turn this call away.", True)
+        status, code, message, worded = min(
+            possible or [admitted], key=lambda each: (each[:3] != said, each[1] != said[1], not each[3])
+        )
+        self._unworded += not worded
+        return answer(tool, id=intent["id"], status=status, code=code, message=message)
 
     def _dispatch(self, call: Call) -> Result:
         if call.tool not in self._tools:
@@ -166,3 +214,10 @@ class _Replayer:
         if start.get("planner"):
             return f". The run planned with {start['planner']}, and the replay with the built-in planner"
         return ""
+
+
+def _only(values: Any, like: Any) -> Any:
+    """`values` without the keys that `like` lacks, such as the settings that a later release added."""
+    if isinstance(values, dict) and isinstance(like, dict):
+        return {key: _only(value, like[key]) for key, value in values.items() if key in like}
+    return values

@@ -34,7 +34,14 @@ _CODES = {
         *("protective_stop", "controller_refused", "kinematics_mismatch", "wrong_robot", "gripper_fault"),
         *("camera_fault", "camera_frozen", "camera_unplugged", "emergency_stop", "safeguard_stop", "safety_fault"),
         *("arm_off", "controller_restarted", "local_mode", "program_running", "program_stopped", "speed_slider"),
-        *("path_deviation", "bridge_stalled", "bad_trajectory", "registers_in_use"),
+        *(
+            "path_deviation",
+            "bridge_stalled",
+            "bad_trajectory",
+            "registers_in_use",
+            "gripper_inactive",
+            "gripper_silent",
+        ),
     ),
     "interruption": ("stopped",),
 }

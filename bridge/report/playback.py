@@ -8,12 +8,13 @@ import numpy as np
 
 from bridge.errors import RecordError
 from bridge.geometry import Array
-from bridge.record import Record
+from bridge.record import Record, read_series
 from bridge.record.reader import MALFORMED
 from bridge.report.pictures import Pictures
 from bridge.report.steps import Step
 
 SLICES = 1500  # of the run's duration. Each keeps its least and greatest sample, so that no peak is lost.
+ABSURD = 1e9  # a value that only a damaged record has
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,12 @@ def playback_of(record: Record, steps: list[Step], pictures: Pictures) -> Playba
 
 
 def _samples(record: Record, steps: list[Step]) -> Array:
-    """Rows of time, wrench, finger width and joints, in order of time."""
+    """Rows of time, wrench, finger width and joints, in order of time. NaN means not measured."""
     blocks = []
     for step in steps:
         with contextlib.suppress(RecordError, *MALFORMED):  # `verify` names what is damaged
+            if step.outcome and (series := read_series(record, step.outcome)) is not None:
+                blocks.append(np.column_stack([series[name] for name in ("time", "wrench", "width", "joints")]))
             blocks += [
                 np.array([[seen.time, *robot["wrench"], robot["gripper_width"], *robot["joints"]]], dtype=float)
                 for seen in step.seen
@@ -57,7 +60,7 @@ def _samples(record: Record, steps: list[Step]) -> Array:
     if not blocks:
         return np.empty((0, 9))
     rows = np.vstack([block for block in blocks if block.shape[1] == blocks[0].shape[1]])
-    rows = rows[(np.abs(rows) < 1e9).all(axis=1)]
+    rows = np.where(np.abs(rows) < ABSURD, rows, np.nan)
     return rows[np.argsort(rows[:, 0], kind="stable")]
 
 
@@ -79,8 +82,10 @@ def _charts(samples: Array, duration: float) -> list[dict[str, Any]]:
 
 def _thinned(time: Array, values: Array, duration: float) -> list[list[float]]:
     """Times and values of the samples that are drawn."""
+    measured = ~np.isnan(time + values)
+    time, values = time[measured], values[measured]
     slices = np.floor(np.clip(time, 0, duration) / max(duration, 1e-3) * SLICES)
     by_value = np.lexsort((values, slices))
-    firsts = np.flatnonzero(np.diff(slices, prepend=-1))
+    firsts = np.flatnonzero(np.diff(slices, prepend=-1.0))
     kept = np.unique(by_value[np.concatenate([firsts, firsts - 1])])
     return [time[kept].round(3).tolist(), values[kept].round(3).tolist()]

@@ -34,7 +34,7 @@ function valueAt([times, values], time) {
   return values[after - 1] + share * (values[after] - values[after - 1]);
 }
 
-function showFrame({ id, images }) {
+function showFrame({ id, time, images }) {
   for (const [camera, number] of Object.entries(images)) {
     let figure = [...$("frames").children].find((each) => each.dataset.camera === camera);
     if (!figure) {
@@ -45,7 +45,7 @@ function showFrame({ id, images }) {
     }
     const [image, caption] = figure.children;
     const source = document.querySelector(`img[data-picture="${number}"]`);
-    caption.textContent = image.alt = `${id} · ${camera}${source ? "" : ": missing or changed"}`;
+    caption.textContent = image.alt = `${id} · ${camera} · ${time.toFixed(2)} s${source ? "" : ": missing or changed"}`;
     if (source) image.src = source.src;
     else image.removeAttribute("src");
   }
@@ -65,7 +65,7 @@ function seek(time, frame = null) {
   $("now-time").textContent = `${now.time.toFixed(2)} of ${run.duration.toFixed(2)} s`;
   $("seek").value = now.time;
   $("cursor").style.left = `${(100 * now.time) / (run.duration || 1)}%`;
-  for (const { lines, readout } of charts) readout.textContent = lines.map((line) => valueAt(line, now.time).toFixed(2)).join(", ");
+  for (const { lines, readout } of charts) readout.textContent = lines.map((line) => valueAt(line, now.time)?.toFixed(2) ?? "?").join(", ");
 }
 
 function pause() {

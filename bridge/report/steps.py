@@ -123,6 +123,7 @@ def _concluded(step: Step, line: int, outcome: Entry) -> Step:
     result = outcome["result"]
     own = {name: value for name, value in result.items() if name not in SHOWN_ELSEWHERE and value not in (None, [])}
     drawn = {name: blob for name, value in own.items() if (blob := blob_in(value))}
+    seen = [result] if outcome["phase"] == "aside" and result["images"] else RecordedCall({}, outcome).observations
     return replace(
         step,
         ended=_seconds(outcome["time"]),
@@ -135,7 +136,7 @@ def _concluded(step: Step, line: int, outcome: Entry) -> Step:
         based_on=[str(cited) for cited in result["based_on"]],
         measured=fields({name: value for name, value in own.items() if name not in drawn}),
         drawn=drawn,
-        seen=[_seen(each) for each in RecordedCall({}, outcome).observations],
+        seen=[_seen(each) for each in seen],
     )
 
 

@@ -66,13 +66,12 @@ def test_keys_are_private_and_never_overwritten(tmp_path, capsys):
     assert stat.S_IMODE((tmp_path / "key").stat().st_mode) == 0o600
 
 
-def test_the_wrong_half_of_a_key_is_named_before_a_run_begins(signed, tmp_path, monkeypatch):
+def test_the_wrong_half_of_a_key_is_named_before_a_run_begins(signed, tmp_path):
     run, public = signed
     with pytest.raises(ArmbridgeError, match=r"give the \.pub file"):
         verify(run, public_key=tmp_path / "cell.key")
-    monkeypatch.setenv(KEY_VARIABLE, str(public))
     with pytest.raises(ArmbridgeError, match="not a plain Ed25519 private key"):
-        paper_cell(record=tmp_path / "second")
+        paper_cell(record=tmp_path / "second", signing_key=public)
     assert not (tmp_path / "second").exists()
 
 

@@ -7,6 +7,7 @@ import bridge
 from bridge.record import open_record
 from bridge.replay import replay
 from bridge.sim_backend import SimBackend
+from support.agents import example, paper_cell
 from support.runs import (
     SIDEWAYS,
     Midway,
@@ -31,7 +32,33 @@ def run(recorded, tmp_path):
 
 
 def test_a_run_with_refusals_and_repeats_replays_exactly(run, capsys):
-    assert run_command(capsys, "replay", run) == (0, "exact: 6 calls replay exactly; 1 more never reached the cell\n")
+    status, printed = run_command(capsys, "replay", run)
+    assert status == 0 and printed.startswith("exact: 6 calls replay exactly; 1 more never reached the cell")
+    assert "the wording of 1 of those is not compared; 1 annotations" in printed
+
+
+FORGERIES = {
+    "result.status": lambda entries: entries[2]["result"].update(status="ok"),
+    "result.code": lambda entries: entries[4]["result"].update(code="busy"),
+    "result.message": lambda entries: entries[2]["result"].update(message="The arm is broken."),
+    "result.holding": lambda entries: entries[4]["result"].update(holding="yes"),
+    "result.status of a call passed off as refused": lambda entries: entries[6].update(phase="check"),
+    "phase": lambda entries: entries[6].update(phase="aside"),
+    "began": lambda entries: entries[5].update(time=7),
+    "resources.calls": lambda entries: entries[-1]["resources"].update(calls=1),
+    "config.limits.force": lambda entries: entries[0]["config"]["limits"].update(force=5),
+}
+
+
+@pytest.mark.parametrize("field", [None, *FORGERIES])
+def test_what_the_gate_answered_and_counted_is_compared_too(tmp_path, field):
+    with paper_cell(record=tmp_path, budget={"calls": 2}, quiet=True) as cell:
+        calls = [("wait", {"seconds": -1}), ("grasp", {"point": "mark-9"}), ("wait", {"seconds": 0.1}), ("observe", {})]
+        codes = [cell.call(name, **arguments).code for name, arguments in calls]
+    assert codes == ["bad_request", "unknown_evidence", "ok", "budget_exhausted"]
+    rewrite(tmp_path, FORGERIES.get(field, lambda entries: None))
+    outcome = replay(tmp_path, example("backend.py:PaperCell")())
+    assert (outcome.exact, outcome.difference and outcome.difference.field) == (not field, field and field.split()[0])
 
 
 def test_the_first_difference_is_named(run, capsys):

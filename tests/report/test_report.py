@@ -37,10 +37,10 @@ def assert_plays(tab):
         return [tab.locator(part).last.text_content() for part in ("#frames figcaption", "#now-call", ".chart output")]
 
     first = shown()
-    assert first[:2] == ["obs-1 · left", "obs-1"]
+    assert first[:2] == ["obs-1 · left · 0.00 s", "obs-1"]
     tab.locator("#seek").fill("0.3")
     midway = shown()
-    assert midway[:2] == ["obs-1 · left", "move_to-3"] and midway[2] != first[2]
+    assert midway[:2] == [first[0], "move_to-3"] and midway[2] != first[2]
     tab.locator("#speed").select_option("16")
     tab.get_by_role("button", name="Play").click()
     tab.locator("#frames figcaption", has_text="obs-3").wait_for()
