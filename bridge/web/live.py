@@ -73,4 +73,19 @@ class Feed:
         elif entry["kind"] == "result":
             shown = ("status", "code", "message", "based_on", "position", "waypoints")
             row |= {key: entry["result"].get(key) for key in shown} | {"issued": entry["issued"]}
+            if (objects := _objects_in(entry["result"])) is not None:
+                row["objects"] = objects
+        elif entry["kind"] == "annotation" and entry["topic"] == "page_lost":
+            row |= {"topic": entry["topic"], "id": entry["data"].get("id")}
         self._rows[entry["seq"]] = row
+
+
+def _objects_in(result: Entry) -> list[Entry] | None:
+    """Those that `segment` or `find` gave, if it was one of them. A plug-in may use the same names for other things."""
+    found = [result["object"]] if result.get("object") else result.get("objects")
+    if result["status"] != "ok" or not isinstance(found, list):
+        return None
+    boxes = [each for each in found if isinstance(each, dict) and {"id", "centre", "size", "axes"} <= each.keys()]
+    return [
+        {"id": each["id"], "position": each["centre"], "size": each["size"], "axes": each["axes"]} for each in boxes
+    ]

@@ -2,8 +2,10 @@
 
 import contextlib
 import secrets
+import tempfile
 import threading
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Self
 from urllib.parse import urlencode
 
@@ -22,16 +24,24 @@ class OperatorPage:
 
     Whoever reaches the page (with the token, if there is one) can watch and stop. Driving, approving and releasing
     a stop need a key that exists only in this object and in `url`, because an agent may well know the token.
+    `runs` is the folder of the past runs to list: by default the one that holds this run's record.
     """
 
     def __init__(
-        self, *, host: str = "127.0.0.1", port: int = 8765, token: str | None = None, supervised: bool = False
+        self,
+        *,
+        host: str = "127.0.0.1",
+        port: int = 8765,
+        token: str | None = None,
+        supervised: bool = False,
+        runs: str | Path | None = None,
     ) -> None:
         check_exposure(host, token)
         listen(host, port).close()  # a port that is taken is refused now, before a run has begun
         import_extra("starlette", "web")
         self._uvicorn = import_extra("uvicorn", "web")
         self._host, self._port, self._token = host, port, token
+        self._runs = None if runs is None else Path(runs).expanduser()
         self._key = secrets.token_urlsafe(18)
         self._approvals = Approvals() if supervised else None
 
@@ -49,12 +59,12 @@ class OperatorPage:
     @contextlib.contextmanager
     def serve(self, cell: Cell) -> Iterator[Self]:
         """Serve from a thread of its own. With port 0, `url` has the chosen port once inside."""
-        from bridge.web.routes import STATIC_FILES, Routes
+        from bridge.web.routes import WITHOUT_TOKEN, Routes
 
         if not isinstance(gate := getattr(cell, "transport", None), Gate):
             raise ArmbridgeError("the page needs a cell that runs in this process. For a ROS node, start it with --web")
-        routes = Routes(gate, self._key, self._approvals)
-        app = Guard(routes.app, host=self._host, token=self._token, max_body=MAX_BODY, public=STATIC_FILES)
+        routes = Routes(gate, self._key, self._approvals, self._runs or _folder_of_runs(gate))
+        app = Guard(routes.app, host=self._host, token=self._token, max_body=MAX_BODY, public=WITHOUT_TOKEN)
         config = self._uvicorn.Config(
             app, log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=2
         )
@@ -71,3 +81,8 @@ class OperatorPage:
                 routes.leave()
                 server.should_exit = True
                 thread.join()
+
+
+def _folder_of_runs(gate: Gate) -> Path:
+    """A record that is not kept lies among all the machine's temporary files."""
+    return Path("runs") if gate.record.parent == Path(tempfile.gettempdir()) else gate.record.parent

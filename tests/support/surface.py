@@ -16,7 +16,7 @@ from bridge.contract import BUILT_IN_TOOLS
 from bridge.robot_backend.cell_file import CellFile
 from bridge.ros.settings import Settings
 from bridge.ros.transport import RosTransport
-from bridge.web.routes import API
+from bridge.web.bodies import API
 
 INTERFACES = Path(__file__).parents[2] / "ros2_ws/src/bridge_interfaces"
 LAUNCH = Path(__file__).parents[2] / "launch"

@@ -9,7 +9,8 @@ import pytest
 from bridge import ArmbridgeError
 from bridge.record import open_record
 from bridge.web import OperatorPage
-from support.runs import SIDEWAYS, in_background, wait_until
+from support.agents import example
+from support.runs import SIDEWAYS, copy_of_sample, in_background, wait_until
 
 TOKEN = "a-token-of-sufficient-length"
 MOVE = {"tool": "move_to", "arguments": SIDEWAYS}
@@ -65,11 +66,20 @@ def test_listening_beyond_loopback_needs_a_strong_token():
 
 def test_the_token_guards_everything_about_the_run(serve):
     page, _, _ = serve(token=TOKEN)
-    for path, body in (("/api/state", None), ("/api/cameras", None), ("/api/stop", {})):
+    for path, body in [*((f"/api/{name}", None) for name in ("state", "cameras", "scene", "tools")), ("/api/stop", {})]:
         assert ask(page, path, body)[0] == ask(page, path, body, {"Authorization": "Bearer wrong"})[0] == 401
         assert ask(page, path, body, {"Authorization": f"Bearer {TOKEN}"})[0] == 200
     with pytest.raises(ArmbridgeError, match="cannot listen"):
         OperatorPage(port=urlsplit(page.url).port)
+
+
+def test_past_runs_and_their_verdicts_are_for_the_operator_alone(serve, tmp_path):
+    copy_of_sample(tmp_path / "elsewhere").rename(tmp_path / "earlier")
+    page, _, _ = serve(backend=example("backend.py:PaperCell")())
+    assert ask(page, "/api/runs")[0] == ask(page, "/report?run=earlier")[0] == 403
+    (listed,) = json.loads(ask(page, "/api/runs", None, key_of(page))[1])["runs"]
+    assert (listed["name"], listed["ending"]) == ("earlier", "finished")
+    assert ask(page, f"/{listed['report']}".replace("earlier", "run"))[0] == 403
 
 
 def test_an_agent_that_has_the_token_cannot_approve_its_own_motion(serve):

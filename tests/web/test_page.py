@@ -4,22 +4,17 @@ import numpy as np
 import pytest
 
 from bridge.record import open_record
-from support.browser import open_browser, open_tab
+from support.browser import open_tab
 from support.runs import MARKUP, SIDEWAYS, Midway, in_background, wait_until
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = pytest.mark.xdist_group("operator-page")
 
-COUNT_PATH_PIXELS = """canvas => {
+PATH, HELD = 0xFFFFD24F, 0xFFF05CFF
+COUNT_PIXELS = """(canvas, colour) => {
   const pixels = new Uint32Array(canvas.getContext("2d").getImageData(0, 0, 640, 480).data.buffer);
-  return pixels.filter((pixel) => pixel === 0xffffd24f).length;
+  return pixels.filter((pixel) => pixel === colour).length;
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with open_browser() as browser:
-        yield browser
 
 
 def test_click_to_mark_and_grasp(browser, serve):
@@ -34,6 +29,8 @@ def test_click_to_mark_and_grasp(browser, serve):
         tab.get_by_role("button", name="Grasp").click()
         expect(tab.locator("#chain li").first).to_contain_text("rests on mark-2")
         expect(tab.locator("#answer")).to_contain_text("Holding")
+        expect(tab.locator("#scene-caption")).to_contain_text("cloud as last fused")
+        wait_until(lambda: tab.locator("#scene").evaluate(COUNT_PIXELS, HELD) > 300)
         assert "key" not in tab.url
     assert open_record(gate.record).calls[1].intent["arguments"]["pixel"] == pytest.approx([u, v], abs=2)
     assert sim.data.body("sponge").xpos[2] > sponge[2] + 0.02
@@ -47,7 +44,8 @@ def test_deny_and_approve_with_the_path_in_view(browser, serve):
             move = in_background(gate.call, "move_to", {"position": (0.45, 0.15, 0.15)}, client=MARKUP)
             expect(tab.locator("#status")).to_have_text(f"move_to-{number} waits for approval")
             expect(tab.locator("#proposal")).to_contain_text(MARKUP)
-            wait_until(lambda: tab.locator("canvas").evaluate(COUNT_PATH_PIXELS) > 50)
+            wait_until(lambda: tab.locator("#cameras canvas").evaluate(COUNT_PIXELS, PATH) > 50)
+            wait_until(lambda: tab.locator("#scene").evaluate(COUNT_PIXELS, PATH) > 50)
             assert sim.data.time == 0
             tab.get_by_role("button", name=button).click()
             assert move.result(60).code == code

@@ -1,41 +1,31 @@
-// The evidence chain, newest first. All text from the run goes in through textContent, so markup stays text.
+// The evidence chain, newest first.
 
-const MOST_ROWS = 300;
-const list = document.getElementById("chain");
+import { $, describeArguments, element } from "./dom.js";
 
-export function element(tag, className = "", textContent = "") {
-  return Object.assign(document.createElement(tag), { className, textContent });
-}
-
-export function describeArguments(values) {
-  const short = (_, value) => (typeof value === "number" ? Number(value.toFixed(4)) : value);
-  const show = (value) => (typeof value === "string" ? value : JSON.stringify(value, short));
-  if (values === null || typeof values !== "object") return show(values);
-  return Object.entries(values).map(([name, value]) => `${name}: ${show(value)}`).join(", ");
-}
+const MAX_ROWS = 300;
+const list = $("chain");
 
 function rowThatIssued(id) {
   return [...list.children].find((row) => row.ids.includes(id));
 }
 
 function citation(id) {
-  const link = element("a", "", id);
-  link.onclick = () => {
-    list.querySelector(".cited")?.classList.remove("cited");
-    rowThatIssued(id)?.classList.add("cited");
-    rowThatIssued(id)?.scrollIntoView({ block: "nearest" });
+  const link = Object.assign(element("a", "", id), { href: "#" });
+  link.onclick = (event) => {
+    event.preventDefault();
+    rowThatIssued(id)?.focus();
   };
   return link;
 }
 
 export function addIntent({ id, tool, client, arguments: values }) {
-  const row = Object.assign(element("li"), { ids: [id] });
+  const row = Object.assign(element("li"), { ids: [id], tabIndex: -1 });
   const title = element("p");
   title.append(element("strong", "", id), element("span", "status", "running"));
   title.append(element("span", "quiet", `${tool} by ${client}`));
   row.append(title, element("p", "arguments quiet", describeArguments(values)));
   list.prepend(row);
-  list.children[MOST_ROWS]?.remove();
+  list.children[MAX_ROWS]?.remove();
 }
 
 export function addResult({ id, status, code, message, based_on, issued }) {
