@@ -21,7 +21,7 @@ else
 PYTHON ?= python3
 endif
 
-.PHONY: demo demo-ros test lint benchmarks release-check interfaces install install-dev ros
+.PHONY: demo demo-ros test test-firefox lint benchmarks release-check interfaces install install-dev ros
 # The targets share .venv and apt.
 .NOTPARALLEL:
 
@@ -34,6 +34,10 @@ demo-ros: ros
 test: install-dev ros
 	$(WITH_ROS) $(BIN)/python -c 'import bridge_interfaces.srv, rclpy'
 	$(WITH_ROS) OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadgroup $(PLUGINS) $(TESTS)
+
+test-firefox: install-dev ros
+	scripts/system-packages.sh firefox-esr
+	$(WITH_ROS) ARMBRIDGE_FIREFOX=$$(command -v firefox-esr) $(BIN)/pytest -q $(PLUGINS) tests/web -k firefox
 
 lint: install-dev
 	$(UV) lock --check --quiet

@@ -131,7 +131,8 @@ class _Replayer:
         elif entry["kind"] == "result":
             recorded, replayed = self._call(entry, comparison)
         else:
-            return self._note(entry)
+            self._note(entry)
+            return None
         for field, detail in comparison.differences(recorded, replayed):
             return Difference(entry["seq"], entry.get("id") or entry["kind"], field, detail)
         self._same += entry["kind"] == "result" and entry["phase"] not in ("check", ASIDE)
@@ -183,7 +184,7 @@ class _Replayer:
         said = tuple(outcome["result"].get(key) for key in ("status", "code", "message"))
         possible = [
             (status, str(code), said[2] if message is None else message, message is not None)
-            for status, code, message in self._answers.possible(intent, outcome, tool and tool.spec)
+            for status, code, message in self._answers.possible(intent, outcome, tool.spec if tool else None)
         ]
         admitted = ("ok", "ok", "The gate had no cause to turn this call away.", True)
         status, code, message, worded = min(

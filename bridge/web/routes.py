@@ -49,7 +49,7 @@ HEADERS = {
 }
 # A report is made from a record that anyone may have written, so it does not get the page's origin.
 REPORT_HEADERS = HEADERS | {"Content-Security-Policy": "sandbox allow-scripts; frame-ancestors 'none'"}
-WRITING = '<!doctype html><meta http-equiv="refresh" content="1"><title>Armbridge</title>Writing the report.'
+WRITING = '<!doctype html><meta http-equiv="refresh" content="1"><link rel="icon" href="data:,">Writing the report.'
 
 
 class Routes:

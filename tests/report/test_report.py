@@ -24,7 +24,7 @@ def test_the_report_stands_alone_in_a_browser_and_markup_stays_text(tmp_path, ca
         assert tab.locator("#graph .arc").count() == 5
         assert tab.locator("#call-1 img").get_attribute("alt") == "mark-2 · overlay"
         assert set(tab.evaluate(WIDTHS)) == {640}
-        assert tab.locator("link, [src]:not([src^='data:']), [href]:not([href^='#'])").count() == 0
+        assert tab.locator("[src]:not([src^='data:']), [href]:not([href^='#'], [href^='data:'])").count() == 0
         tab.get_by_text("See the call").click()
         assert "call-4" in tab.locator("article:target").text_content()
         assert_plays(tab)

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
+# Firefox doubles what the page's tests cost, so it runs only where it is named, as by `make test-firefox`.
+PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ()}
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 OFFLINE = {
     "network.dns.disabled": True,
@@ -27,7 +28,7 @@ def open_browser(name="chromium"):
     variable = f"ARMBRIDGE_{name.upper()}"
     program = os.environ.get(variable) or next(filter(None, map(shutil.which, PROGRAMS[name])), None)
     if program is None:
-        pytest.skip(f"{name} is not installed; put it on PATH or name it in {variable}")
+        pytest.skip(f"{name} was not found; name its program in {variable}")
     playwright = pytest.importorskip("playwright.sync_api")
     playwright.expect.set_options(timeout=60_000)
     with (
@@ -52,7 +53,7 @@ def visit(tab, url, size=(1400, 900)):
     tab.on("pageerror", lambda error: errors.append(error))
     tab.goto(url)
     yield tab
-    assert not errors
+    assert not errors, errors
     assert tab.evaluate("window.hacked") is None
     assert tab.locator("b, img[src=x]").count() == 0
 

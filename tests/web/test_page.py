@@ -32,7 +32,7 @@ def test_click_to_mark_and_grasp(browser, serve):
         expect(tab.locator("#scene-caption")).to_contain_text("cloud as last fused")
         wait_until(lambda: tab.locator("#scene").evaluate(COUNT_PIXELS, HELD) > 300)
         assert "key" not in tab.url
-    assert open_record(gate.record).calls[1].intent["arguments"]["pixel"] == pytest.approx([u, v], abs=2)
+    assert open_record(gate.record).calls[1].intent["arguments"]["pixel"] == pytest.approx([u, v], abs=2 / scale)
     assert sim.data.body("sponge").xpos[2] > sponge[2] + 0.02
     assert gate.call("wait", {"seconds": 0}, client="agent").status == "ok"  # control was handed back
 
