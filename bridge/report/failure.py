@@ -141,7 +141,9 @@ def _stage_of(setback: Attempt) -> str:
         return _STAGE_OF_CODE[setback.code]
     if setback.tool in _PERCEIVING:
         return "perception"
-    return _STAGE_OF_PHASE.get(setback.phase) or _STAGE_OF_TOOL.get(setback.tool, "motion")
+    was_retrying = setback.moved and setback.phase in ("perceive", "plan")  # and reports the try that failed
+    stage = None if was_retrying else _STAGE_OF_PHASE.get(setback.phase)
+    return stage or _STAGE_OF_TOOL.get(setback.tool, "motion")
 
 
 def _blame(setback: Attempt) -> Failure:

@@ -36,9 +36,12 @@ class Attempt:
     tcp: Position | None  # after the call
 
     @property
+    def arguments(self) -> object:
+        return self.call.intent.get("arguments")
+
+    @property
     def is_preview(self) -> bool:
-        arguments = self.call.intent.get("arguments")
-        return isinstance(arguments, dict) and arguments.get("preview") is True
+        return isinstance(self.arguments, dict) and self.arguments.get("preview") is True
 
     @property
     def moved(self) -> bool:
@@ -85,8 +88,8 @@ def standing_of(setback: Attempt, later: list[Attempt]) -> Standing:
         return Standing.MADE_GOOD if _is_a_means(setback, done) else Standing.PASSED_OVER
     if setback.tool in _MOVES:
         return _by_place(setback.target, [each.tcp for each in done if each.tool in _MOVES])
-    if any(each.tool == setback.tool for each in done):
-        return Standing.MADE_GOOD
+    if any(each.tool == setback.tool for each in done):  # but the next mark may be on another object
+        return Standing.PASSED_OVER if setback.tool == "mark_point" else Standing.MADE_GOOD
     return Standing.PASSED_OVER if any(each.tool in _MOVES for each in done) else Standing.OPEN
 
 
@@ -97,6 +100,8 @@ def _was_corrected(setback: Attempt, later: list[Attempt]) -> bool:
     if setback.call.intent["id"].startswith("call-"):  # no tool has that name, so which was meant is unknown
         return any(each.moved for each in later)
     again = [each for each in later if each.tool == setback.tool and each.is_preview == setback.is_preview]
+    if setback.code == "bad_request" and any(each.arguments != setback.arguments for each in again):
+        return True
     if setback.phase == "check":
         return any(each.phase != "check" for each in again)
     anywhere = setback.code in _OBJECT_MAY_BE_ELSEWHERE

@@ -89,6 +89,11 @@ def test_a_record(tmp_path):
     assert "the sponge rests in the tray" in (tmp_path / "report.html").read_text()
 
 
+def test_a_signed_record():
+    folder = V1.with_name("signature-v1")
+    assert verify(folder / "record", public_key=folder / "cell.pub").authentic
+
+
 def test_a_cell_file():
     cell = load_cell_file(V1 / "cell.yaml")
     box = {"name": "camera post", "centre": [1.05, 0.46, 0.37], "size": [0.1, 0.1, 0.74], "yaw": math.pi / 4}

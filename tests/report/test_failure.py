@@ -45,6 +45,8 @@ def record_of(*calls, success=False, ending="finished"):
         ("motion", "move_to-1", ["move_to failed contact move", "move_to ok ok plan preview", OPEN]),
         ("grasp", "grasp-2", ["move_to refused collision plan preview", MISSED]),
         ("grasp", "grasp-2", ["grasp refused stale_evidence plan", MISSED]),
+        ("grasp", "grasp-1", ["grasp failed missed perceive"]),
+        ("perception", "mark_point-1", ["mark_point refused no_depth plan", "mark_point ok ok plan"]),
         ("precondition", "place-1", ["place refused not_holding plan"]),
         ("decision", "gripper-2", [OK_GRASP, OPEN, "place refused not_holding plan"]),
         ("device", "observe-1", ["observe refused camera_fault plan"]),
