@@ -74,7 +74,7 @@ def _tilts(mover: Mover) -> Array:
     poses = []
     for azimuth, height in ((0.0, 0.34), (2.1, 0.28), (4.2, 0.34)):
         tilt = rotation_about(rotation_about(UP, azimuth)[:, 0], TILT)
-        poses.append(make_pose(tilt @ tool[:3, :3], (*tool[:2, 3], table + height)))
+        poses.append(make_pose(tilt @ tool[:3, :3], (*tool[:2, 3], table + height * mover.scale)))
     return solve_flanges(mover, np.array(poses) @ np.linalg.inv(mover.kinematics.tool_to_flange), mover.start)
 
 
@@ -116,7 +116,8 @@ def judge(config: CellConfig, observations: Sequence[Observation]) -> Check:
     alignment = align(config, scans_of(config, observations))
     cameras = {name: _judge_camera(alignment, name, observations[0]) for name in config.cameras}
     problems = [camera.message for camera in cameras.values() if camera.status in ("moved", "lost")]
-    if not problems and not any(alignment.fit(name).samples >= ENOUGH_SAMPLES for name in cameras):
+    tied = (config.cameras[name].mount == "flange" or alignment.fit(name).samples >= ENOUGH_SAMPLES for name in cameras)
+    if not problems and not any(tied):
         problems = ["No camera sees the arm, so nothing ties the cameras to it: bring the gripper into view."]
     if not problems and (problem := table_problem(alignment)):
         problems = [problem]

@@ -113,7 +113,7 @@ def _require_gate_knows(mover: Mover, board: Board, found: Sighting) -> None:
     gaps = volume.gaps(mover.joints, transform(mover.kinematics.flange(mover.joints), corners))
     if norm(corners.mean(0)) > 0.5:
         raise ArmbridgeError("the hand board is in view, but not on the gripper. Fix it there, or take it away")
-    if not mover.config.attachments and gaps.max() > OVERHANG:
+    if gaps.max() > OVERHANG:
         centre, size = (describe(vector)[1:-1] for vector in (corners.mean(0), np.ptp(corners, axis=0) + 0.02))
         raise ArmbridgeError(
             "the gate does not know that the hand board is on the gripper. Measure it, and add it to the cell file; "

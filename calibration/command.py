@@ -31,7 +31,6 @@ def calibrate(
     frames: Annotated[
         list[str] | None, Option("--frame", help="With --import, what a frame's name means: world=base_link.")
     ] = None,
-    frame_prefix: Annotated[str, Option(help="With --export-ros, put this before each frame's name.")] = "",
     table_board: Annotated[str | None, Option(help=BOARD_HELP)] = None,
     hand_board: Annotated[str | None, Option(help="The board on the gripper, described likewise.")] = None,
     speed: Annotated[float, Option(min=0.01, max=1, help="A fraction of the cell's speed limit.")] = 0.5,
@@ -61,8 +60,6 @@ def calibrate(
         raise ArmbridgeError("--calibration is for the simulated cell. A cell file names its own, under calibration:")
     if (imports or frames) and not (imports and cell):
         raise ArmbridgeError("--import needs --cell, whose cameras it calibrates, and --frame goes with --import")
-    if frame_prefix and not export_ros:
-        raise ArmbridgeError("--frame-prefix goes with --export-ros. --import reads frames under any prefix")
 
     from . import jobs
 
@@ -71,7 +68,7 @@ def calibrate(
         cell, scene=scene, seed=seed, sensors=sensors, calibration=calibration, robot=robot
     )
     if export_ros is not None:
-        jobs.export_ros(export_ros, frame_prefix)
+        jobs.export_ros(export_ros, cell)
     elif imports and cell:
         jobs.run_import(cell, imports, frames or [], jobs.choose_file(out or cell.parent / "calibration.json"), as_json)
     elif print_boards is not None:

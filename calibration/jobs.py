@@ -1,7 +1,6 @@
 """What `armbridge calibrate` does in each of its modes."""
 
 import json
-import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -13,6 +12,7 @@ import typer
 from bridge import connect
 from bridge.board import Board
 from bridge.calibration_file import FORMAT, MAX_FILE_SIZE, load_calibration
+from bridge.config import CellConfig
 from bridge.errors import ArmbridgeError
 from bridge.record.output import is_anothers
 from bridge.robot_backend.cell_file import load_cell_file
@@ -58,18 +58,20 @@ def choose_file(path: Path) -> Path:
     return path
 
 
-def export_ros(path: Path, frame_prefix: str) -> None:
-    if not re.fullmatch(r"[\w/]{0,40}", frame_prefix, re.ASCII):
-        raise ArmbridgeError("--frame-prefix takes up to 40 letters, digits, underscores and slashes")
-    typer.echo(static_transforms(load_calibration(path), frame_prefix), nl=False)
+def export_ros(path: Path, cell: Path | None) -> None:
+    """A cell file gives the frames' prefix and the arm's mounting."""
+    typer.echo(static_transforms(load_calibration(path), None if cell is None else _as_guessed(cell)), nl=False)
+
+
+def _as_guessed(cell: Path) -> CellConfig:
+    return load_cell_file(cell).model_copy(update={"calibration": None}).to_config()
 
 
 def run_import(cell: Path, imports: Sequence[str], frames: Sequence[str], out: Path, as_json: bool) -> None:
     """It reads the cell file, and connects to nothing."""
     files = {camera: Path(file).expanduser() for camera, file in _pairs("--import", "CAMERA=FILE", imports).items()}
-    guessed = load_cell_file(cell).model_copy(update={"calibration": None}).to_config()
     earlier = load_calibration(out) if out.exists() else None
-    calibration = import_calibration(guessed, files, _pairs("--frame", "NAME=KNOWN_FRAME", frames), earlier)
+    calibration = import_calibration(_as_guessed(cell), files, _pairs("--frame", "NAME=KNOWN_FRAME", frames), earlier)
     paths = {label: str(path) for label, path in (("calibration", out), ("previous", calibration.save(out))) if path}
     if as_json:
         _say(json.dumps({**calibration.model_dump(mode="json"), "hash": calibration.hash, "files": paths}))
@@ -137,7 +139,9 @@ def solve_and_write(capture: Capture, folder: Path, out: Path, as_json: bool) ->
     calibration = solution.calibration
     files = {"calibration": out, "previous": calibration.save(out)}
     files["report"] = _write(folder / "report.html", render_report(solution), b"<title>Calibration of ")
-    files["transforms"] = _write(folder / "transforms.launch.xml", static_transforms(calibration), b"Armbridge")
+    files["transforms"] = _write(
+        folder / "transforms.launch.xml", static_transforms(calibration, capture.config), b"Armbridge"
+    )
     paths = {label: str(path) for label, path in files.items() if path is not None}
     if as_json:
         figures = {name: asdict(found) for name, found in camera_figures(solution).items()}

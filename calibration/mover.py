@@ -19,6 +19,7 @@ from .capture import robot_of
 HEADROOM = 0.12  # metres above the table: a doubted camera may miss anything lower
 MARGIN = 0.02  # metres from what was seen, beyond the doubt about where it is
 CAMERA_ROOM = 0.2  # metres round a fixed camera, whose body and stand no camera may see
+REACH = 0.85  # metres: the poses are laid out for a UR5e
 STEP = 0.02
 NOTHING = np.empty((0, 3))
 NOT_THIS_WAY = ("collision", "out_of_bounds", "unreachable")
@@ -32,13 +33,16 @@ class Mover:
     def __init__(self, cell: Cell, speed: float, first: Observation | None = None) -> None:
         self.cell, self.config, self.speed = cell, cell.config, speed
         self.kinematics = Kinematics.of(self.config)
+        self.scale = min(1.0, self.kinematics.reach[1] / REACH) ** 0.5  # of heights: boards do not shrink with the arm
         seen = first or cell.observe()
         self.shots = [Observation(id=seen.id, time=seen.time, images=seen.images, robot=seen.robot)]
         self.start = self.joints
         self.refusal = "the poses are too close to the table, a camera or something that the cameras see"
         self._volume = RobotVolume(self.config, [robot_of(seen).gripper_width], at=self.start)
         table = self.config.table
-        raised = self.config.model_copy(update={"table": table.model_copy(update={"height": table.height + HEADROOM})})
+        raised = self.config.model_copy(
+            update={"table": table.model_copy(update={"height": table.height + HEADROOM * self.scale})}
+        )
         self._above_table = CollisionChecker(raised, self._volume, NOTHING, self.start)
         self._clear_of_fixtures = CollisionChecker(self.config, self._volume, NOTHING, self.start)
         self._obstacles, self._room = self._see_obstacles(seen)

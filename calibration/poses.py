@@ -9,13 +9,14 @@ from bridge.contract import Image
 from bridge.geometry import UP, Array, frame_from_axes, invert, make_pose, norm, rotation_about, transform, unit
 
 from .detection import project
-from .mover import Mover
+from .mover import REACH, Mover
 
 DRAWN = 300
 TILT = np.radians((10, 36))  # between the line of sight and the board's normal
 WRIST_ROLL, HAND_ROLL = np.radians(75), np.radians(40)
 HAND_REACH = (0.2, 0.25)  # metres either way from where the tool began
 HAND_HEIGHT = (0.2, 0.5)
+WORKING_RANGE = np.array([0.4, 0.65]) / REACH  # shares of the arm's reach
 LEGIBLE = 21  # pixels to a square; the nearer half of the poses are kept in any case
 LEAST_WRIST_BEND = 0.35  # sine of wrist 2: nearer its singularity the wrist swings widely
 POSITION_WORTH = 3.0  # radians of variety for a metre
@@ -50,8 +51,8 @@ def hand_poses(mover: Mover, image: Image, board: Board, board_on_flange: Array)
     size = np.array(image.rgb.shape[1::-1])
     poses: list[Array] = []
     for _ in range(10 * DRAWN):
-        height = mover.config.table.height_at(x, y) + random.uniform(*HAND_HEIGHT)
-        centre = np.array([*((x, y) + random.uniform(-1, 1, 2) * HAND_REACH), height])
+        height = mover.config.table.height_at(x, y) + random.uniform(*HAND_HEIGHT) * mover.scale
+        centre = np.array([*((x, y) + random.uniform(-1, 1, 2) * HAND_REACH * mover.scale), height])
         normal = _tilted(unit(centre - image.pose[:3, 3]), random)
         hanging = rotation_about(normal, random.uniform(-HAND_ROLL, HAND_ROLL)) @ DOWN
         pose = make_pose(frame_from_axes(normal, hanging) @ upright, centre)
@@ -91,8 +92,8 @@ def looking_down(mover: Mover, height: float, turns: Array, sweep: float = 0.0) 
     """Joints that hold the tool down over its start, at each turn of the wrist, and swept about the base."""
     tool = mover.kinematics.pose(mover.start)
     place = rotation_about(UP, sweep) @ tool[:3, 3]
-    place[:2] *= np.clip(norm(place[:2]), 0.4, 0.65) / max(norm(place[:2]), 1e-6)
-    place[2] = mover.config.table.height_at(*place[:2]) + height
+    place[:2] *= np.clip(norm(place[:2]), *WORKING_RANGE * mover.kinematics.reach[1]) / max(norm(place[:2]), 1e-6)
+    place[2] = mover.config.table.height_at(*place[:2]) + height * mover.scale
     pose = make_pose(frame_from_axes(DOWN, rotation_about(UP, sweep) @ tool[:3, 0]), place)
     joints = mover.kinematics.solve(pose, mover.start)
     if not np.isnan(joints[0]):

@@ -2,20 +2,26 @@
 
 from xml.etree import ElementTree
 
+import numpy as np
 from scipy.spatial.transform import Rotation
 
 from bridge.calibration_file import Calibration
-from bridge.config import ToolMount
+from bridge.config import CellConfig, ToolMount
+from bridge.geometry import invert
 from bridge.motion.kinematics import Kinematics
+from bridge.robots.ur import foot_pose
 from bridge.ros_names import FLANGE, ROOT, TOOL, optical_frame, ros_name
 
 FLAGS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
 
-def static_transforms(calibration: Calibration, prefix: str = "") -> str:
-    """The frames are named as the bridge node names them."""
+def static_transforms(calibration: Calibration, cell: CellConfig | None = None) -> str:
+    """The frames are named as the bridge node names them. base_link is the arm's foot, as in UR's description."""
+    prefix, to_foot = ("", np.eye(4)) if cell is None else (cell.frame_prefix, invert(foot_pose(cell.arm)))
     frames = [
-        (FLANGE if camera.mount == "flange" else ROOT, optical_frame(name), camera.pose)
+        (FLANGE, optical_frame(name), camera.pose)
+        if camera.mount == "flange"
+        else (ROOT, optical_frame(name), to_foot @ camera.pose)
         for name, camera in calibration.cameras.items()
     ]
     if (tool := calibration.tool) is not None:

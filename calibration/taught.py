@@ -12,9 +12,9 @@ from pydantic import BaseModel, Field
 
 from bridge.errors import ArmbridgeError
 from bridge.geometry import Array
-from bridge.motion.kinematics import JOINT_LIMITS
 from bridge.robot_backend.quantities import Number
 from bridge.robot_backend.yaml_text import Document, naming
+from bridge.robots.ur import JOINT_LIMITS
 from bridge.text import read_text
 
 from .diagnosis import MIN_POSES

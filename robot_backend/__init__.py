@@ -1,4 +1,4 @@
-"""The physical cell: a UR5e over ur_rtde, a Robotiq 2F-85 and RealSense cameras."""
+"""The physical cell: a UR3e, UR5e or UR10e over ur_rtde, a Robotiq 2F-85 and RealSense cameras."""
 
 from typing import TYPE_CHECKING
 

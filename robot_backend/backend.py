@@ -6,18 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from bridge.config import CellConfig
-from bridge.errors import ArmbridgeError
+from bridge.config import ArmGeometry, CellConfig
+from bridge.errors import ArmbridgeError, DeviceFault
 from bridge.motion.kinematics import Kinematics
+from bridge.robots.ur import BASE, distance_between, foot_pose
 
-from .cell_file import CellFile, load_cell_file
-from .gripper import Robotiq
+from .cell_file import CellFile, Robot, load_cell_file
+from .gripper import open_gripper
 from .realsense.bus import UsbBus
 from .realsense.cameras import RealSenseCameras
 from .realsense.relay import RelayBus
 from .ur.arm import UrArm
 from .ur.factory import read_geometry
 from .ur.messages import Settings
+from .ur.models import RATINGS, ratings_of
+
+SAME_ARM = 0.0005  # metres at the flange, between two accounts of one factory calibration
 
 
 class WallClock:
@@ -39,12 +43,11 @@ class RobotBackend:
             raise ArmbridgeError("the robot backend takes one option, cell: the path of a file like examples/cell.yaml")
         self._path = Path(cell).expanduser().absolute()
         file = load_cell_file(cell)
-        self.config = file.to_config().model_copy(update={"arm": read_geometry(file.robot.address)})
+        self.config = within_ratings(file.to_config(identify_arm(file.robot)))
         self.clock = WallClock()
         self.cameras = RealSenseCameras(camera_bus(file), file.cameras, lambda: self.arm.moving)
-        self.gripper = Robotiq(file, lambda: self.arm.require_link_and_power())
-        kinematics = Kinematics(self.config.arm, self.config.tool)
-        self.arm: UrArm = UrArm(arm_settings(file, self.config), kinematics, self.gripper.state)
+        self.gripper = open_gripper(file, lambda: self.arm.require_link_and_power())
+        self.arm: UrArm = UrArm(arm_settings(file, self.config), Kinematics.of(self.config), self.gripper.state)
         try:
             for name in file.cameras:
                 require_known_housing(file, name, self.cameras.open(name).model)
@@ -68,6 +71,34 @@ class RobotBackend:
         self.cameras.close()
 
 
+def identify_arm(robot: Robot) -> ArmGeometry:
+    """The controller's own account of its arm, which must agree with whatever the cell file says."""
+    filed = robot.geometry()
+    try:
+        found = read_geometry(robot.address)
+    except DeviceFault as error:
+        if robot.kinematics is None or error.code != "link_lost":
+            raise
+        return filed  # the primary port may be disabled. Taking control compares the tool's position.
+    label = ratings_of(found).label
+    if robot.model is not None and label != RATINGS[robot.model].label:
+        problem = f"The arm at {robot.address} is a {label}, and the cell file is for a {RATINGS[robot.model].label}."
+        raise DeviceFault("wrong_robot", f"{problem} Correct robot.address or robot.model.")
+    if robot.kinematics is not None and (apart := distance_between(found, filed)) > SAME_ARM:
+        problem = f"{robot.kinematics} puts the flange up to {apart * 1000:.1f} mm from where this {label} does."
+        raise DeviceFault("wrong_robot", f"{problem} It is another arm's, or a default: take it out of the cell file.")
+    return found
+
+
+def within_ratings(config: CellConfig) -> CellConfig:
+    """No force limit lies beyond the sensor's range, where a guard could not be trusted to trip."""
+    ratings = ratings_of(config.arm)
+    if (config.tool.mass or 0) > ratings.payload:
+        raise ArmbridgeError(f"tool.mass is {config.tool.mass:g} kg, and a {ratings.label} carries {ratings.payload:g}")
+    forces = {name: min(getattr(config.limits, name), ratings.force_range) for name in ("force", "contact_force")}
+    return config.model_copy(update={"limits": config.limits.model_copy(update=forces)})
+
+
 def require_known_housing(file: CellFile, name: str, model: str) -> None:
     """The collision checks know a D405's body, and no other camera's."""
     if file.cameras[name].mount == "flange" and "D405" not in model and not file.attachments:
@@ -85,6 +116,9 @@ def arm_settings(file: CellFile, config: CellConfig) -> Settings:
     return Settings(
         address=file.robot.address,
         timeout=file.robot.timeout,
+        to_base_link=(foot_pose(config.arm) @ BASE)[:3, :3],
+        joint_speeds=Kinematics.of(config).joint_speeds,
+        max_payload=ratings_of(config.arm).payload,
         tool_point=np.array(config.tool.point),
         tool_yaw=config.tool.yaw,
         tool_mass=file.tool.mass,

@@ -13,8 +13,10 @@ from bridge import config
 from bridge.calibration_file import Calibration, load_calibration
 from bridge.errors import ArmbridgeError, did_you_mean
 from bridge.geometry import look_at, norm, unit
+from bridge.robots.ur import SERIES, series_name
 from bridge.text import read_text
 
+from .flange import adapter, fixed_tool
 from .quantities import (
     ANGLE,
     FORCE,
@@ -22,10 +24,12 @@ from .quantities import (
     LENGTH,
     MASS,
     TIME,
+    TORQUE,
     Angle,
     Position,
     Size,
     ToolPosition,
+    Word,
     per,
     quantity,
 )
@@ -34,6 +38,8 @@ from .ur.kinematics_file import load_kinematics
 from .yaml_text import MAX_FILE_SIZE, Document, UnknownKey, YamlError, naming
 
 LABEL = "cell file"
+MOUNTINGS = {"upright": (0.0, 0.0, 0.0), "wall": (0.0, math.pi / 2, 0.0), "ceiling": (math.pi, 0.0, 0.0)}
+BELOW_THE_TABLE, BEYOND_REACH = 0.05, 0.35  # metres by which a workspace that is not given passes each
 _LIMITS, _WORKSPACE = config.Limits(), config.Workspace()
 _HOST_NAME = r"[A-Za-z][\w-]{0,62}(\.[\w-]{1,63})*"
 _Resolution = tuple[Annotated[int, Field(ge=240, le=1280)], Annotated[int, Field(ge=180, le=800)]]
@@ -70,6 +76,19 @@ def _mount(text: Any) -> str:
     return "flange" if word == "wrist" else word
 
 
+def _mounting(given: Any) -> Any:
+    angles = MOUNTINGS.get(given.lower()) if isinstance(given, str) else given
+    if not isinstance(angles, list | tuple) or len(angles) != 3:
+        raise ValueError(f"must be {', '.join(MOUNTINGS)}, or roll, pitch and yaw, as in [0, 45 deg, 0]")
+    return angles
+
+
+def _prefix(text: str) -> str:
+    if not re.fullmatch(r"([A-Za-z][\w/]{0,39})?", text, re.ASCII):
+        raise ValueError("must be letters, digits, underscores and slashes, and start with a letter")
+    return text
+
+
 def _beside_the_cell_file(path: Path, info: ValidationInfo) -> Path:
     return Path(info.context or "") / path.expanduser()
 
@@ -92,20 +111,31 @@ class _Section(BaseModel, frozen=True):
 class Robot(_Section, frozen=True):
     address: Annotated[str, AfterValidator(_address)]
     timeout: Annotated[float, quantity(TIME, 0.1, 3)] = 0.25
+    model: Annotated[Literal["ur3e", "ur5e", "ur10e"], Word] | None = None
+    mounting: Annotated[tuple[Angle, Angle, Angle], BeforeValidator(_mounting)] = MOUNTINGS["upright"]
     kinematics: _File | None = None
 
-    def geometry(self) -> config.ArmGeometry | None:
-        return None if self.kinematics is None else load_kinematics(self.kinematics)
+    def geometry(self) -> config.ArmGeometry:
+        """What the file says of the arm, without asking its controller: a nominal UR5e if it says nothing."""
+        if self.kinematics is None:
+            return SERIES[self.model or "ur5e"].geometry
+        geometry = load_kinematics(self.kinematics)
+        if (found := series_name(geometry)) is None or self.model not in (None, found):
+            wanted = self.model or " or ".join(SERIES)
+            raise ArmbridgeError(f"kinematics file {self.kinematics} is not that of a {wanted}")
+        return geometry
 
 
 class Tool(_Section, frozen=True):
     point: ToolPosition = config.ToolMount().point
     yaw: Angle = 0.0
-    mass: Annotated[float, quantity(MASS, 0.1, 4.5)] = 1.0
+    mass: Annotated[float, quantity(MASS, 0.1, 12)] = 1.0
+    radius: Annotated[float, quantity(LENGTH, 0.001, 0.2)] = 0.045
     centre_of_gravity: ToolPosition = (0.0, 0.0, 0.06)
 
 
 class Gripper(_Section, frozen=True):
+    model: Annotated[Literal["2f-85", "none"], Word] = "2f-85"
     address: Annotated[str, AfterValidator(_address)] | None = None
     open_count: int = Field(3, ge=0, le=30)
     closed_count: int = Field(230, ge=200, le=255)
@@ -117,6 +147,7 @@ class Limits(_Section, frozen=True):
     joint_acceleration: Annotated[float, quantity(per(ANGLE, "s^2"), 0.1, 14)] = _LIMITS.joint_acceleration
     tool_speed: Annotated[float, quantity(per(LENGTH, "s"), 0.005, 2)] = _LIMITS.tool_speed
     force: Annotated[float, quantity(FORCE, 5, 150)] = _LIMITS.force
+    torque: Annotated[float, quantity(TORQUE, 0.5, 30)] = _LIMITS.torque
     contact_force: Annotated[float, quantity(FORCE, 1, 150)] = _LIMITS.contact_force
 
 
@@ -130,9 +161,19 @@ class Workspace(_Section, frozen=True):
             raise ValueError("must have low below high on every axis")
         return self
 
+    def around(self, arm: config.ArmGeometry, table: config.Table) -> config.Workspace:
+        """With the corners that were not given made to suit the arm's size, its mounting and the table."""
+        reach = SERIES[series_name(arm) or "ur5e"].reach[1]
+        corners = np.round(np.multiply((_WORKSPACE.low, _WORKSPACE.high), max(1, reach / SERIES["ur5e"].reach[1])), 2)
+        if any(arm.mounting):
+            corners = np.outer((-1, 1), np.full(3, reach + BEYOND_REACH))
+        corners[0, 2] = min(corners[0, 2], table.height - BELOW_THE_TABLE)
+        suited = dict(zip(("low", "high"), corners.tolist(), strict=True))
+        return config.Workspace(**suited | self.model_dump(exclude_unset=True))
+
 
 class Table(_Section, frozen=True):
-    height: Annotated[float, quantity(LENGTH, -0.95, 0.95)] = 0.0
+    height: Annotated[float, quantity(LENGTH, -1.95, 0.95)] = 0.0
 
 
 class Box(_Section, frozen=True):
@@ -209,6 +250,7 @@ class CellFile(_Section, frozen=True):
     attachments: tuple[Box, ...] = ()
     segmenter: str = "geometric"
     grasp_sampler: str = "antipodal"
+    frame_prefix: Annotated[str, AfterValidator(_prefix)] = ""
     camera_relay: Annotated[tuple[str, int], BeforeValidator(_relay)] | None = None
 
     @model_validator(mode="after")
@@ -221,18 +263,23 @@ class CellFile(_Section, frozen=True):
     def measured(self) -> Calibration | None:
         return None if self.calibration is None else load_calibration(self.calibration)
 
-    def to_config(self) -> config.CellConfig:
-        """With the calibration applied, if there is one, and a nominal arm."""
-        same = self.model_dump(include={"limits", "workspace", "table", "fixtures", "keep_out", "attachments"})
+    def to_config(self, arm: config.ArmGeometry | None = None) -> config.CellConfig:
+        """With the calibration applied, if there is one. `arm` is the controller's; default: the file's."""
+        arm = (arm or self.robot.geometry()).model_copy(update={"mounting": self.robot.mounting})
         guessed = config.CellConfig(
+            arm=arm,
             cameras={name: camera.guess() for name, camera in self.cameras.items()},
-            tool=config.ToolMount(**self.tool.model_dump()),
             segmenter=self.segmenter,
             grasp_sampler=self.grasp_sampler,
-            **same,
+            tool=config.ToolMount(**self.tool.model_dump(exclude={"radius"})),
+            **self.model_dump(include={"limits", "table", "fixtures", "keep_out", "attachments", "frame_prefix"}),
         )
         calibration = self.measured()
-        return guessed if calibration is None else calibration.apply(guessed)
+        cell = guessed if calibration is None else calibration.apply(guessed)
+        tool = cell.tool.point, self.tool.radius
+        fixed = self.gripper.model == "none"
+        flange = {"gripper_model": fixed_tool(*tool)} if fixed else {"attachments": cell.attachments + adapter(*tool)}
+        return cell.model_copy(update={"workspace": self.workspace.around(arm, cell.table), **flange})
 
 
 def load_cell_file(path: str | Path) -> CellFile:

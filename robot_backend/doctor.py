@@ -12,18 +12,20 @@ from typing import Literal
 from bridge import connect, plugins
 from bridge.errors import ArmbridgeError
 from bridge.motion.kinematics import Kinematics
+from bridge.robots.ur import SERIES, distance_between, series_name
 
-from .backend import arm_settings, camera_bus, require_known_housing
+from .backend import arm_settings, camera_bus, identify_arm, require_known_housing, within_ratings
 from .cell_file import CellFile, load_cell_file
-from .gripper import Robotiq
+from .gripper import Robotiq, open_gripper
 from .line_socket import reason
 from .realsense.bus import UsbBus
 from .realsense.cameras import RealSenseCameras
 from .ur.arm import UrArm
 from .ur.dashboard import TIMEOUT, Dashboard
-from .ur.factory import distance_from_nominal, read_geometry
+from .ur.factory import PORT as PRIMARY_PORT
 from .ur.faults import fault, link_lost
 from .ur.messages import STOPPED
+from .ur.models import ratings_of
 
 PORTS = {29999: "Dashboard Server", 30001: "Primary Client", 30003: "Real-Time Client", 30004: "RTDE"}
 OLDEST_POLYSCOPE = (5, 6)  # the first that says whether it is in remote control
@@ -62,6 +64,7 @@ def examine(path: Path) -> Iterator[Finding]:
     file = load_cell_file(path)
     limits = f"speed {file.limits.speed:.0%}, force limit {file.limits.force:g} N"
     yield Finding("cell file", "ok", f"It is valid: {limits}, keep-out zones: {len(file.keep_out)}.")
+    yield _finding("workspace", partial(_workspace, file))
     working = True
     for finding in (found for part in (_controller, _cameras) for found in part(file)):
         working &= finding.level != "problem" or finding.check in ("remote control", "safety")
@@ -69,48 +72,62 @@ def examine(path: Path) -> Iterator[Finding]:
     yield _finding("calibration", partial(_calibration, path, file, working))
 
 
+def _workspace(file: CellFile) -> Outcome:
+    config = file.model_copy(update={"calibration": None}).to_config()
+    low, high, table = config.workspace.low[2], config.workspace.high[2], config.table.height
+    if not low <= table < high:
+        where = f"The workspace spans z = {low:g} to {high:g} m, and the table is at {table:g} m"
+        return "warning", f"{where}, so what lies on it may be out of bounds. Correct `workspace`, or leave it out."
+    return "ok", f"It reaches down to the table, at z = {table:g} m."
+
+
 def _controller(file: CellFile) -> Iterator[Finding]:
     address = file.robot.address
-    yield (network := _finding("network", partial(_network, address)))
+    yield (network := _finding("network", partial(_network, address, file.robot.kinematics is None)))
     if network.level == "problem":
         yield Finding("arm and gripper", "skipped", "These checks need the network.")
         return
     nominal = file.model_copy(update={"calibration": None}).to_config()
     with (
-        contextlib.closing(Dashboard(address)) as dashboard,
+        contextlib.closing(Dashboard(address, file.robot.timeout)) as dashboard,
         contextlib.closing(UrArm(arm_settings(file, nominal), Kinematics(), lambda: None)) as arm,
-        contextlib.closing(Robotiq(file)) as gripper,
+        contextlib.closing(open_gripper(file)) as gripper,
     ):
-        yield _finding("controller", partial(_version_and_model, dashboard, address))
+        yield _finding("controller", partial(_version_and_model, dashboard, file))
         yield _finding("remote control", partial(_remote_control, dashboard))
         yield _finding("safety", partial(_safety, arm))
-        yield _finding("gripper", partial(_gripper, gripper))
+        if isinstance(gripper, Robotiq):
+            yield _finding("gripper", partial(_gripper, gripper))
 
 
-def _network(address: str) -> Outcome:
-    closed = {}
-    for port, service in PORTS.items():
+def _network(address: str, needs_primary: bool) -> Outcome:
+    closed, ports = {}, {port: service for port, service in PORTS.items() if needs_primary or port != PRIMARY_PORT}
+    for port, service in ports.items():
         try:
             socket.create_connection((address, port), TIMEOUT).close()
         except OSError as error:
             closed[f"{port} ({service})"] = reason(error)
-    if len(closed) == len(PORTS):
+    if len(closed) == len(ports):
         advice = "A new controller also needs its interfaces enabled, and this computer's subnet allowed, under"
         return "problem", f"{link_lost(address, closed.popitem()[1])} {advice} Settings > Security."
     if closed:
         advice = "On the pendant, enable the service under Settings > Security > Services"
         return "problem", f"{address} answers, but not on port {', '.join(closed)}. {advice}."
-    return "ok", f"{address} answers on ports {', '.join(map(str, PORTS))}."
+    return "ok", f"{address} answers on ports {', '.join(map(str, ports))}."
 
 
-def _version_and_model(dashboard: Dashboard, address: str) -> Outcome:
+def _version_and_model(dashboard: Dashboard, file: CellFile) -> Outcome:
     found = re.search(r"(\d+)\.(\d+)[\d.]*", dashboard.ask("PolyscopeVersion"))
     if found is None or (int(found[1]), int(found[2])) < OLDEST_POLYSCOPE:
         return "problem", f"PolyScope is {found[0] if found else 'of an unknown version'}. Update it to 5.6 or later."
-    shift = distance_from_nominal(read_geometry(address)) * 1000
-    return (
-        "ok",
-        f"A UR5e with PolyScope {found[0]}. Its factory calibration corrects the flange by up to {shift:.1f} mm.",
+    arm = identify_arm(file.robot)
+    config = within_ratings(file.model_copy(update={"calibration": None}).to_config(arm))
+    limits, ratings = config.limits, ratings_of(arm)
+    shift = distance_between(arm, SERIES[series_name(arm) or ""].geometry) * 1000
+    return "ok", (
+        f"A {ratings.label} with PolyScope {found[0]}. Its factory calibration corrects the flange by up to "
+        f"{shift:.1f} mm. Its force sensor is rated to {ratings.force_range:g} N; a move may press with "
+        f"{limits.contact_force:g} N."
     )
 
 

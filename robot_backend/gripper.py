@@ -4,14 +4,15 @@ import time
 from collections.abc import Callable
 
 from bridge.errors import DeviceFault
-from bridge.motion.linkage import angle_at, width_at
-from bridge.motion.shapes import MAX_WIDTH
 from bridge.ports import GripperState
+from bridge.robots.robotiq import ROBOTIQ_2F85, angle_at, width_at
 
 from .cell_file import CellFile
+from .flange import NoGripper
 from .line_socket import LineSocket, read_line, reason
 from .ur.faults import UNLOCK
 
+MAX_WIDTH = ROBOTIQ_2F85.max_width
 PORT = 63352
 TIMEOUT = 1.5  # seconds
 SPEEDS, FORCES = (0.02, 0.15), (20.0, 235.0)  # what 0 and 255 ask for
@@ -136,6 +137,10 @@ class Robotiq:
         self._unconfirmed = None
         self._check_arm()
         return DeviceFault(code, message, state_known)
+
+
+def open_gripper(file: CellFile, check_arm: Callable[[], None] = lambda: None) -> Robotiq | NoGripper:
+    return NoGripper() if file.gripper.model == "none" else Robotiq(file, check_arm)
 
 
 def _byte(value: float, low: float, high: float) -> int:

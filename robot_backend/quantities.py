@@ -15,6 +15,7 @@ ANGLE = {"rad": 1.0, "°": DEGREE, "deg": DEGREE}
 MASS = {"kg": 1.0, "g": 0.001}
 TIME = {"s": 1.0, "ms": 0.001}
 FORCE = {"N": 1.0}
+TORQUE = {"N m": 1.0, "N·m": 1.0, "Nm": 1.0}
 FRACTION = {"": 1.0, "%": 0.01}
 
 

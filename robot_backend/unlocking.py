@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from bridge.errors import ArmbridgeError, DeviceFault
 
 from .cell_file import CellFile
-from .gripper import Robotiq
+from .gripper import open_gripper
 from .ur.dashboard import Dashboard
 from .ur.faults import fault
 
@@ -19,7 +19,7 @@ def recover(file: CellFile, power_on: bool, activate_gripper: bool) -> Iterator[
     """Yields what it is about to do. It raises unless the cell can act at the end."""
     with (
         contextlib.closing(Dashboard(file.robot.address)) as dashboard,
-        contextlib.closing(Robotiq(file)) as gripper,
+        contextlib.closing(open_gripper(file)) as gripper,
     ):
         if not dashboard.is_remote():
             raise fault("local_mode")

@@ -19,7 +19,7 @@ from .cameras import SimCameras
 from .clock import SimClock
 from .model import build_model
 from .physics import Physics, StepHook
-from .robots import PREFIXES, load_robot
+from .robots import PREFIXES, SimRobot, load_robot
 from .scenes.loading import load_scene
 from .scenes.scene import Scene
 from .sensors import REALISTIC_WRENCH, STEREO, StereoCamera, WrenchSensor, miscalibrated
@@ -49,7 +49,7 @@ class SimBackend:
         sensors: Sensors = "ideal",
         on_step: StepHook | None = None,
         *,
-        robot: str | Path = "ur5e",
+        robot: str | Path | SimRobot = "ur5e",
         realtime: bool = False,
         viewer: bool = False,
         mountings: Mapping[str, Any] | None = None,

@@ -53,4 +53,6 @@ def visible_surface(config: CellConfig, robot: RobotState, tool: Array, eye: Arr
     ranges, normals, on_gripper = _ray_caster()(arm, joints, robot.gripper_width, tool, eye, directions)
     steps = cv2.morphologyEx(ranges.reshape(rays.shape[:2]), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).ravel()
     keep = (ranges >= 0) & (steps < STEP_IN_DEPTH) & (-(normals * directions).sum(1) > LEAST_FACING)
+    if config.arm_model is None and config.gripper_model is not None:  # a UR with a tool of which there is no mesh
+        keep &= ~on_gripper
     return Surface(eye + ranges[keep, None] * directions[keep], normals[keep], on_gripper[keep])

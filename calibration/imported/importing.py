@@ -9,7 +9,8 @@ import numpy as np
 from bridge.calibration_file import Calibration, find_camera
 from bridge.config import CameraCalibration, CellConfig
 from bridge.errors import ArmbridgeError
-from bridge.geometry import Array, angle_between, norm
+from bridge.geometry import Array, angle_between, invert, norm
+from bridge.robots.ur import foot_pose
 
 from .files import LABEL, Result, Samples, read_hand_eye
 from .frames import ON_THE_ARM, optical_frame_in, parent_frame
@@ -35,12 +36,17 @@ def import_calibration(
             raise ArmbridgeError(f"the cell file has no camera {given!r}, only {', '.join(map(repr, config.cameras))}")
         guess, content = config.cameras[name], read_hand_eye(path, name)
         try:
-            found = _from_result(content, guess, aliases) if isinstance(content, Result) else _solved(content, guess)
-            _require_near(found[0].pose, guess)
+            # Other tools know the arm's own frames, which on a wall or a ceiling are not level.
+            mount = foot_pose(config.arm) if guess.mount == "base" else np.eye(4)
+            theirs = guess.model_copy(update={"pose": invert(mount) @ guess.pose})
+            camera, note = (
+                _from_result(content, theirs, aliases) if isinstance(content, Result) else _solved(content, theirs)
+            )
+            _require_near(camera.pose, theirs)
         except ArmbridgeError as error:
             raise ArmbridgeError(f"{LABEL} {path}, for camera {name!r}: {error}") from error
-        cameras[name] = found[0].model_copy(update={"depth": cameras[name].depth})
-        notes.append(f"Camera {name!r} is from {path.name}. {found[1]}")
+        cameras[name] = camera.model_copy(update={"pose": mount @ camera.pose, "depth": cameras[name].depth})
+        notes.append(f"Camera {name!r} is from {path.name}. {note}")
     measured = {} if earlier is None else {"table": earlier.table, "tool": earlier.tool, "payload": earlier.payload}
     now = datetime.now(UTC).replace(microsecond=0)
     return Calibration.model_validate({"date": now, "cameras": cameras, "verdict": "fair", "notes": notes, **measured})

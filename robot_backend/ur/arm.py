@@ -20,7 +20,6 @@ from .stream import UrStream
 
 POLL, WATCH = 0.01, 0.1  # seconds between looks at a motion, and at the rest of the cell during one
 ANSWERING, TAKING_CONTROL = 4.0, 12.0  # seconds beyond the link's time-out
-MAX_PAYLOAD = 5.0  # kilograms
 SLOWEST_SLIDER = 0.01
 LARGEST_DISAGREEMENT = 0.002  # metres between the controller's tool point and ours
 
@@ -97,7 +96,7 @@ class UrArm:
 
     def carry(self, mass: float) -> None:
         with self._lock:
-            self._mass = min(max(mass, 0.0), MAX_PAYLOAD - self._settings.tool_mass)
+            self._mass = min(max(mass, 0.0), self._settings.max_payload - self._settings.tool_mass)
             if self._process is not None:
                 with contextlib.suppress(DeviceFault):  # the next process is told when it starts
                     self._ask("carry", self._mass)

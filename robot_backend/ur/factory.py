@@ -10,21 +10,22 @@ import numpy as np
 
 from bridge.config import ArmGeometry
 from bridge.errors import DeviceFault
-from bridge.motion.kinematics import Kinematics
+from bridge.robots.ur import series_name
 
 from ..line_socket import reason
 from .dashboard import TIMEOUT
 from .faults import link_lost
+from .models import RATINGS
 
 PORT = 30001
 ROBOT_STATE, KINEMATICS_INFO = 16, 5
 HEADER = struct.Struct(">iB")  # size, itself included, and kind
 KINEMATICS = struct.Struct(">24x24d")  # after six checksums: theta, a, d and alpha
 LARGEST_PACKAGE = 1_000_000  # bytes
-FURTHEST_FROM_NOMINAL = 0.03  # metres at the flange
 
 
 def read_geometry(address: str) -> ArmGeometry:
+    """It is that of one of `RATINGS`."""
     try:
         with socket.create_connection((address, PORT), TIMEOUT) as link, link.makefile("rb") as stream:
             theta, a, d, alpha = np.reshape(_find_parameters(stream), (4, 6)).tolist()
@@ -33,16 +34,11 @@ def read_geometry(address: str) -> ArmGeometry:
         raise link_lost(address, reason(error)) from error
     except (struct.error, ValueError) as error:
         raise DeviceFault("wrong_robot", f"What answers at {address} sent no UR arm's calibration.") from error
-    if (distance := distance_from_nominal(geometry)) > FURTHEST_FROM_NOMINAL:
-        message = f"The arm at {address} is not a UR5e: its flange is up to {distance:.2f} m from where one's would be."
-        raise DeviceFault("wrong_robot", message)
+    if series_name(geometry) is None:
+        known = ", ".join(ratings.label for ratings in RATINGS.values())
+        links = " and ".join(f"{abs(length):.3f}" for length in geometry.a[1:3])
+        raise DeviceFault("wrong_robot", f"The arm at {address}, with links of {links} m, is none of these: {known}.")
     return geometry
-
-
-def distance_from_nominal(geometry: ArmGeometry) -> float:
-    joints = np.random.default_rng(0).uniform(-np.pi, np.pi, (50, 6))
-    shifts = (Kinematics(geometry).flange(joints) - Kinematics().flange(joints))[:, :3, 3]
-    return float(np.linalg.norm(shifts, axis=1).max())
 
 
 def _find_parameters(stream: BufferedReader) -> tuple[float, ...]:

@@ -26,6 +26,9 @@ AT_REST = 0.01  # rad/s
 class Settings:
     address: str
     timeout: float  # seconds of silence that either side takes for a lost link
+    to_base_link: Array  # the rotation from the controller's `base`
+    joint_speeds: Array  # rad/s, the most for each
+    max_payload: float  # kilograms, the tool included
     tool_point: Array  # in the flange frame, as is the centre of gravity
     tool_yaw: float
     tool_mass: float

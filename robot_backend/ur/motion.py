@@ -1,6 +1,5 @@
 """One motion on the real arm: a follower, paced by the controller's packages, and the settling after it."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -18,8 +17,7 @@ MAX_CATCH_UP = 4  # ticks in one target. Making up for more would take the arm o
 RECOVERY = 0.15  # seconds in which a motion that has halted for lack of ticks regains its speed
 RESTART_PACE = 0.2
 EASING_FROM, SLOWEST_APPROACH = 0.3, 0.15  # shares of the force that is looked for, and of the planned speed
-MAX_JOINT_SPEED = math.pi  # rad/s
-LARGEST_STEP = 1.05 * MAX_JOINT_SPEED * TICK  # radians a tick
+SPEED_TOLERANCE = 1.05  # times a joint's limit
 START_TOLERANCE, LARGEST_LAG, LARGEST_RECALL, SETTLED = 0.012, 0.25, 0.01, 5e-5  # radians
 LONGEST_SETTLING, LONGEST_STANDSTILL = 1.0, 3.0  # seconds
 
@@ -38,17 +36,18 @@ class Motion:
         self.end: MotionEnd | None = None
 
     @classmethod
-    def along(cls, trajectory: Trajectory, guard: ForceGuard, sample: Sample) -> "Motion":
+    def along(cls, trajectory: Trajectory, guard: ForceGuard, sample: Sample, speeds: Array) -> "Motion":
+        """`speeds` are the joints' limits, in rad/s."""
         joints = trajectory.joints
         starts_here = np.abs(joints[0] - sample.joints).max() <= START_TOLERANCE
-        if not (starts_here and (np.abs(np.diff(joints, axis=0)) <= LARGEST_STEP).all()):
+        if not (starts_here and (np.abs(np.diff(joints, axis=0)) <= SPEED_TOLERANCE * speeds * TICK).all()):
             raise fault("bad_trajectory")
         return cls(Follower(trajectory, guard), guard, sample)
 
     @classmethod
     def streamed(cls, guard: ForceGuard, speed: float, sample: Sample) -> "Motion":
         """`speed` is the most for any joint, in rad/s."""
-        return cls(StreamFollower(sample.commanded, guard, min(speed, MAX_JOINT_SPEED)), guard, sample)
+        return cls(StreamFollower(sample.commanded, guard, speed), guard, sample)
 
     @property
     def tripped(self) -> bool:

@@ -113,10 +113,11 @@ class Servo:
 
     def follow(self, trajectory: Trajectory, guard: ForceGuard) -> None:
         self._update_payload()
-        self._motion, self._end = Motion.along(trajectory, guard, self._cycle()), None
+        self._motion, self._end = Motion.along(trajectory, guard, self._cycle(), self._settings.joint_speeds), None
 
     def stream(self, guard: ForceGuard, speed: float) -> None:
         self._update_payload()
+        speed = min(speed, self._settings.joint_speeds.min())
         self._motion, self._end = Motion.streamed(guard, speed, self._cycle()), None
         self._due = self._sample.uptime
 

@@ -15,7 +15,6 @@ FIELDS = [
     *("timestamp", "actual_q", "actual_qd", "target_q", "actual_TCP_pose", "actual_TCP_force", "robot_mode"),
     *("safety_status_bits", "runtime_state", "speed_scaling", "target_speed_fraction"),
 ]
-TO_BASE_LINK = np.array([-1.0, -1.0, 1.0])  # UR's `base` is base_link turned half a turn
 POLL = 0.0001  # seconds
 LONGEST_NAP = 0.01  # seconds; a longer one was this process's stall, not the link's
 
@@ -43,15 +42,15 @@ class Telemetry:
         if not client.isConnected():
             raise link_lost(self._settings.address, "the connection was closed")
         self._uptime, self._arrived = uptime, time.monotonic()
-        pose = client.getActualTCPPose()
+        pose, to_base_link = client.getActualTCPPose(), self._settings.to_base_link
         return Sample(
             uptime=uptime,
             joints=np.array(client.getActualQ()),
             velocities=np.array(client.getActualQd()),
             commanded=np.array(client.getTargetQ()),
-            tool_position=TO_BASE_LINK * pose[:3],
+            tool_position=to_base_link @ pose[:3],
             tool_rotation=self._rotation_of(pose[3:]),
-            reading=np.array(client.getActualTCPForce()).reshape(2, 3) * TO_BASE_LINK,
+            reading=np.array(client.getActualTCPForce()).reshape(2, 3) @ to_base_link.T,
             robot_mode=client.getRobotMode(),
             safety_bits=client.getSafetyStatusBits(),
             runtime_state=client.getRuntimeState(),
@@ -62,5 +61,5 @@ class Telemetry:
     def _rotation_of(self, turn: list[float]) -> Array:
         if turn != self._turn:
             rotation = rotation_about(turn, norm(turn)) if any(turn) else np.eye(3)
-            self._turn, self._rotation = turn, TO_BASE_LINK[:, None] * rotation
+            self._turn, self._rotation = turn, self._settings.to_base_link @ rotation
         return self._rotation

@@ -20,8 +20,10 @@ PREFIXES = tuple(f"{name}/" for name in (*NAMES, "2f85", FROM_FILE))
 PANDA_PACKAGE = "gym_ignition_models"
 
 
-def load_robot(robot: str | Path, menagerie: Path | None = None) -> SimRobot:
+def load_robot(robot: str | Path | SimRobot, menagerie: Path | None = None) -> SimRobot:
     """One of `NAMES`, or the path of a model file. `menagerie` is a checkout to take the UR5e and the 2F-85 from."""
+    if isinstance(robot, SimRobot):
+        return robot
     if not isinstance(robot, str | Path):
         raise ArmbridgeError(f"robot must be a name or a path, not {type(robot).__name__}")
     name = robot.strip().lower() if isinstance(robot, str) else ""

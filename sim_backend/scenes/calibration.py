@@ -6,6 +6,7 @@ import numpy as np
 from bridge.board import HAND_BOARD, TABLE_BOARD, Board
 from bridge.config import Box
 
+from ..layout import STANDARD_AREA, WorkArea
 from .mjcf import body, document, element, geom
 from .scene import Scene
 
@@ -14,10 +15,16 @@ PIXELS_PER_SQUARE = 96
 PLATE_CENTRE = (0.0, 0.06, 0.085)  # in the flange frame: across the gripper from the wrist camera
 
 
-def calibration(seed: int, table_board: Board | None = TABLE_BOARD, hand_board: Board | None = HAND_BOARD) -> Scene:
+def calibration(
+    seed: int,
+    table_board: Board | None = TABLE_BOARD,
+    hand_board: Board | None = HAND_BOARD,
+    area: WorkArea = STANDARD_AREA,
+) -> Scene:
     """The boards are those that were truly printed. None leaves one out."""
     random = np.random.default_rng(seed)
     x, y, yaw = random.uniform((0.47, -0.05, np.pi / 2 - 0.3), (0.55, 0.05, np.pi / 2 + 0.3))
+    x, y = area.place((x, y))
     assets: dict[str, bytes] = {}
     xml, on_gripper, attachments = document([]), None, []
     if table_board is not None:

@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 
 from bridge.errors import ArmbridgeError
-from bridge.geometry import norm
+from bridge.geometry import Array, norm, shifted
 from bridge.motion.trajectory import TICK
+from bridge.robots.ur import BASE, foot_pose
 
 from ..backend import SimBackend
-from ..sensors import WrenchSensor
 from .cameras import VirtualCamera
 from .controller import Controller, Mode, Safety
 from .dashboard import serve_dashboard
@@ -34,9 +34,11 @@ TRACE_LENGTH = 30_000  # ticks
 
 
 class VirtualCell:
-    def __init__(self, simulation: SimBackend, sensor: WrenchSensor, address: str) -> None:
+    def __init__(self, simulation: SimBackend, foot: Array, address: str) -> None:
+        """`foot` is where the arm stands in MuJoCo's world, in metres."""
         self.simulation = simulation
-        self.controller = controller = Controller(simulation.physics, sensor)
+        base = shifted(foot_pose(simulation.config.arm) @ BASE, foot)
+        self.controller = controller = Controller(simulation.physics, simulation.wrench_sensor, base)
         self.gripper = Robotiq(simulation.physics.fingers)
         self.cameras = [VirtualCamera(simulation, name, n) for n, name in enumerate(simulation.config.cameras, 1)]
         self.trace: deque[list[float]] = deque(maxlen=TRACE_LENGTH)  # wall time, servo target, joint speeds

@@ -57,15 +57,16 @@ def roughly(config: CellConfig, seed: int) -> CellConfig:
 
 def write(path: Path, cell: "VirtualCell", config: CellConfig, address: str, arm_address: str, timeout: float) -> None:
     wrist = cell.controller.wrist
+    mounting = {"mounting": list(config.arm.mounting)} if any(config.arm.mounting) else {}
     content = {
         "version": 1,
-        "robot": {"address": arm_address, "timeout": timeout},
+        "robot": {"address": arm_address, "timeout": timeout, "model": cell.controller.model, **mounting},
         **({} if arm_address == address else {"gripper": {"address": address}}),
         "camera_relay": f"{address}:{CONSOLE_PORT}",
         "tool": {"mass": round(wrist.tool_mass, 4), "centre_of_gravity": _numbers(wrist.tool_centre)},
         "limits": {"speed": 1.0},
         "cameras": {name: _camera(camera, cell.camera(name)) for name, camera in config.cameras.items()},
-        "table": {"height": round(config.table.height_at(*WORK_AREA.tolist()), 7) + 0.0},
+        "table": {"height": round(float(config.table.height_at(*WORK_AREA)), 7) + 0.0},
         "fixtures": [box.model_dump(mode="json") for box in config.fixtures],
         "attachments": [box.model_dump(mode="json") for box in config.attachments],
     }

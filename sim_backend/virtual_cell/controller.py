@@ -1,4 +1,4 @@
-"""A UR5e's control box: power, safety state, the running program and its watchdog."""
+"""A UR arm's control box: power, safety state, the running program and its watchdog."""
 
 import logging
 import math
@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from bridge.config import ArmGeometry
 from bridge.geometry import Array, norm
 from bridge.motion.trajectory import TICK
+from bridge.robots.ur import SERIES
 
 from ..physics import Physics
 from ..sensors import WrenchSensor
@@ -21,7 +21,9 @@ log = logging.getLogger(__name__)
 
 VERSION = (5, 21, 3, 0)
 # This arm's factory calibration: its encoders' zeros are off, which moves the tool by about 2 mm.
-GEOMETRY = ArmGeometry(theta=(0.0015, -0.002, 0.001, 0.0015, -0.001, 0.002))
+ZEROS = (0.0015, -0.002, 0.001, 0.0015, -0.001, 0.002)
+PAYLOADS = {"ur3e": 3.0, "ur5e": 5.0, "ur10e": 12.5}  # kilograms
+FORCE_RANGES = {"ur3e": 30.0, "ur5e": 50.0, "ur10e": 100.0}  # newtons
 STOPPING = 15.0  # rad/s^2
 LINK_FORCE_LIMIT, TOOL_FORCE_LIMIT = 150.0, 250.0  # newtons that cause a protective stop
 UPTIME = 600.0  # seconds that the control box has been on when the cell starts
@@ -55,11 +57,14 @@ SAFETY_BITS = {
 
 
 class Controller:
-    def __init__(self, physics: Physics, sensor: WrenchSensor) -> None:
+    def __init__(self, physics: Physics, sensor: WrenchSensor, base: Array) -> None:
+        """`base` is the pose of the controller's own frame in MuJoCo's world."""
+        self.model = physics.robot.name
+        self.geometry = SERIES[self.model].geometry.model_copy(update={"theta": ZEROS})
         self._physics = physics
-        self._zeros = np.array(GEOMETRY.theta)
-        self.wrist = Wrist(physics, sensor)
-        self.drive = Drive(physics.set_point - self._zeros)
+        self._zeros = np.array(ZEROS)
+        self.wrist = Wrist(physics, sensor, base, FORCE_RANGES[self.model])
+        self.drive = Drive(physics.set_point - self._zeros, np.array(SERIES[self.model].speeds))
         self.time = UPTIME
         self.mode, self.safety, self.runtime = Mode.RUNNING, Safety.NORMAL, Runtime.STOPPED
         self.remote = True

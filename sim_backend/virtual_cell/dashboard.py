@@ -22,7 +22,7 @@ def _answer(controller: Controller, command: str) -> str:
     facts = {
         "polyscopeversion": f"URSoftware {'.'.join(map(str, VERSION))} (virtual cell)",
         "get serial number": "20255500001",
-        "get robot model": "UR5",
+        "get robot model": controller.model.removesuffix("e").upper(),
         "is in remote control": str(controller.remote).lower(),
         "robotmode": f"Robotmode: {controller.mode.name}",
         "safetymode": f"Safetymode: {controller.safety.name}",

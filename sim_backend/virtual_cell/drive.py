@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from bridge.geometry import Array
-from bridge.motion.kinematics import JOINT_LIMITS
 from bridge.motion.trajectory import TICK
+from bridge.robots.ur import JOINT_LIMITS
 
-MAX_SPEED = 1.05 * math.pi  # rad/s
+SPEED_TOLERANCE = 1.05  # times a joint's limit
 MAX_ACCELERATION = 150.0  # rad/s^2; a servo target that leaps by 0.035 rad asks for this
 
 
@@ -17,8 +17,9 @@ class ImplausibleTarget(Exception):
 
 
 class Drive:
-    def __init__(self, position: Array) -> None:
-        self.position = position.copy()
+    def __init__(self, position: Array, speeds: Array) -> None:
+        """`speeds` are the joints' limits, in rad/s."""
+        self.position, self._speeds = position.copy(), SPEED_TOLERANCE * speeds
         self.velocity = np.zeros(6)
         self.target: Array | None = None  # of the servo thread, which repeats it until it is ended
         self._stiffness = 0.0
@@ -58,10 +59,10 @@ class Drive:
         """A critically damped filter, which trails its target by the look-ahead time."""
         acceleration = self._stiffness * (self._stiffness * (target - self.position) - 2 * self.velocity)
         velocity = self.velocity + acceleration * TICK
-        speed = np.abs(velocity).max()
-        if speed > MAX_SPEED or np.abs(acceleration).max() > MAX_ACCELERATION:
+        share = np.abs(velocity / self._speeds).max()
+        if share > 1 or np.abs(acceleration).max() > MAX_ACCELERATION:
             raise ImplausibleTarget("the servo target jumped")
-        return velocity * min(1.0, MAX_SPEED * scaling / max(speed, 1e-9))
+        return velocity * min(1.0, scaling / max(share, 1e-9))
 
     def _move_velocity(self, goal: Array, top_speed: float, scaling: float) -> Array:
         way = goal - self.position

@@ -8,8 +8,9 @@ import numpy as np
 
 from bridge.geometry import Array
 from bridge.motion.kinematics import Kinematics
+from bridge.robots.ur import BASE
 
-from .controller import GEOMETRY, Controller
+from .controller import PAYLOADS, Controller
 from .network import Connection
 from .wrist import pose_matrix, pose_vector
 
@@ -19,7 +20,6 @@ NO_COMMAND, MOVE_J, ZERO_FT, SERVO_J, SERVO_STOP, SET_PAYLOAD = 0, 1, 8, 11, 16,
 SET_TCP, STOP_J, SET_WATCHDOG, GET_TCP, FORWARD_NOW, FORWARD_AT, STOP_SCRIPT = 29, 34, 35, 40, 43, 44, 255
 ACTED_OUT = (MOVE_J, ZERO_FT, SERVO_STOP, SET_PAYLOAD, SET_TCP, STOP_J, SET_WATCHDOG, GET_TCP, FORWARD_NOW, FORWARD_AT)
 READY, DONE = 1, 2
-MAX_PAYLOAD = 5.0  # kilograms
 MAX_SCRIPT = 1_000_000  # bytes
 
 
@@ -70,7 +70,8 @@ class ControlScript:
         if command not in ACTED_OUT:
             return f"ur_rtde's command {command} is not simulated"
         values = self._values()
-        if command == SET_PAYLOAD and not (0 <= values[0] <= MAX_PAYLOAD and np.isfinite(values[:4]).all()):
+        most = PAYLOADS[self._controller.model]
+        if command == SET_PAYLOAD and not (0 <= values[0] <= most and np.isfinite(values[:4]).all()):
             return f"a payload of {values[0]:g} kg is out of range"
         if command in (SERVO_STOP, STOP_J, SET_WATCHDOG) and not values[0] > 0:
             return f"command {command} needs a positive argument"
@@ -94,7 +95,8 @@ class ControlScript:
         elif command == FORWARD_NOW:
             self._answer(self._wrist.pose())
         else:
-            self._answer(pose_vector(Kinematics(GEOMETRY).flange(values[:6]) @ pose_matrix(values[6:])))
+            flange = BASE @ Kinematics(self._controller.geometry).flange(values[:6])
+            self._answer(pose_vector(flange @ pose_matrix(values[6:])))
 
     def _move(self, command: int, values: Array) -> Iterator[None]:
         if command == MOVE_J:

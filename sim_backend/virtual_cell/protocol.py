@@ -22,6 +22,7 @@ FAULTS = (
     "usb_2",
 )
 MOMENTS = ("now", "moving", "gripping")
+MOUNTINGS = ("table", "pedestal", "wall", "ceiling")
 LINK_TIMEOUT = 1.0  # seconds; longer than a real cell's, since this one shares its processor with the bridge
 
 

@@ -1,11 +1,11 @@
 """Port 63352: the Robotiq URCap's socket, and the 2F-85's registers behind it."""
 
-from bridge.motion.linkage import MODEL_OPEN_ANGLE, angle_at, width_at
-from bridge.motion.shapes import MAX_WIDTH
+from bridge.robots.robotiq import MODEL_OPEN_ANGLE, ROBOTIQ_2F85, angle_at, width_at
 
 from ..fingers import Fingers
 from .network import Connection
 
+MAX_WIDTH = ROBOTIQ_2F85.max_width
 OPEN_COUNT, CLOSED_COUNT = 3, 230  # what the encoder reads at the two ends of the stroke
 COUNT_ANGLE = (MODEL_OPEN_ANGLE - angle_at(0.0)) / (CLOSED_COUNT - OPEN_COUNT)
 BUS_DELAY = 10  # ticks for a request to reach the gripper; until then its status describes the last one

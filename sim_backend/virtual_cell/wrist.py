@@ -1,18 +1,19 @@
 """What the controller knows about its tool: the tool point, the payload, and the force sensor's reading."""
 
+import math
+
 import cv2
 import mujoco
 import numpy as np
 
-from bridge.geometry import GRAVITY, UP, Array, make_pose
-from bridge.motion.kinematics import BASE
+from bridge.geometry import GRAVITY, UP, Array, invert, make_pose
 from bridge.motion.trajectory import TICK
 
-from ..model import FLANGE, HAND
 from ..physics import Physics
 from ..sensors import WrenchSensor
 
-TO_BASE = BASE[:3, :3]  # from base_link to UR's `base`
+# Nobody says what a sensor reads beyond its rated range. This one takes a bad case, and stops rising.
+SATURATION = 2.0  # times that range
 
 
 def pose_matrix(vector: Array) -> Array:
@@ -21,19 +22,20 @@ def pose_matrix(vector: Array) -> Array:
 
 
 def pose_vector(pose: Array) -> Array:
-    """A pose in base_link as the controller reports it."""
+    """A pose as UR's six numbers."""
     quaternion, turn = np.zeros(4), np.zeros(3)
-    mujoco.mju_mat2Quat(quaternion, (TO_BASE @ pose[:3, :3]).ravel())
+    mujoco.mju_mat2Quat(quaternion, pose[:3, :3].ravel())
     mujoco.mju_quat2Vel(turn, quaternion, 1.0)
-    return np.concatenate([TO_BASE @ pose[:3, 3], turn])
+    return np.concatenate([pose[:3, 3], turn])
 
 
 class Wrist:
     """It starts as a new arm does, with no tool point and no payload, so the gripper's weight shows as force."""
 
-    def __init__(self, physics: Physics, sensor: WrenchSensor) -> None:
+    def __init__(self, physics: Physics, sensor: WrenchSensor, base: Array, force_range: float) -> None:
+        self._to_base, self._most_force = invert(base), SATURATION * force_range
         self._physics, self._sensor = physics, sensor
-        flange, hand = physics.data.site(FLANGE), physics.model.body(f"{HAND}base_mount").id
+        flange, hand = physics.data.site(physics.robot.flange), physics.model.body(physics.robot.mount).id
         self._rotation, self._position = flange.xmat.reshape(3, 3), flange.xpos
         self.tool_mass = float(physics.model.body_subtreemass[hand])
         self.tool_centre = (physics.data.subtree_com[hand] - self._position) @ self._rotation
@@ -69,11 +71,13 @@ class Wrist:
 
     def pose(self) -> Array:
         if self._pose is None:
-            self._pose = pose_vector(make_pose(self._rotation, self._position) @ self._tcp_matrix)
+            self._pose = pose_vector(self._to_base @ make_pose(self._rotation, self._position) @ self._tcp_matrix)
         return self._pose
 
     def wrench(self) -> Array:
-        return ((self._uncorrected() - self._zero @ self._rotation.T) @ TO_BASE).ravel()
+        wrench = ((self._uncorrected() - self._zero @ self._rotation.T) @ self._to_base[:3, :3].T).ravel()
+        wrench[:3] *= self._most_force / max(math.hypot(*wrench[:3].tolist()), self._most_force)
+        return wrench
 
     def _uncorrected(self) -> Array:
         if self._load is None:

@@ -59,13 +59,13 @@ def test_a_table_that_is_far_off_fails_even_where_the_floor_is(sound, height, sa
 def test_a_check_with_nothing_to_compare_fails(sound):
     _, cell = sound
     assert not judge(cell.config.model_copy(update={"cameras": {}}), [cell.observe(cameras=[])]).ok
-    seen = cell.observe(cameras=["wrist"])
-    alone = cell.config.model_copy(update={"cameras": {"wrist": cell.config.cameras["wrist"]}})
-    depth = seen.images["wrist"].depth
-    whole = depth.copy()
-    for hidden, cause in ((whole > 0.3, "enough of the table"), (whole < 0.3, "No camera sees the arm")):
-        depth[:] = np.where(hidden, 0, whole)
-        found = judge(alone, [seen])
+    for name, low, high, cause in (("wrist", 0.1, 2, "enough of the table"), ("left", -1, 0.01, "No camera sees the")):
+        seen = cell.observe(cameras=[name])
+        image = seen.images[name]
+        v, u = np.indices(image.depth.shape)
+        heights = image.pose[2, 3] + image.rays(np.dstack([u, v]))[..., 2] * image.depth
+        image.depth[(heights < low) | (heights > high)] = 0
+        found = judge(cell.config.model_copy(update={"cameras": {name: cell.config.cameras[name]}}), [seen])
         assert not found.ok and cause in found.message
 
 

@@ -13,7 +13,7 @@ from bridge.calibration.imported.importing import import_calibration
 from bridge.calibration.ros_export import static_transforms
 from bridge.calibration_file import load_calibration
 from bridge.cli import main
-from bridge.config import CellConfig
+from bridge.config import ArmGeometry, CellConfig
 from bridge.geometry import angle_between, invert, make_pose, norm
 from bridge.robot_backend.cell_file import load_cell_file
 from bridge.sim_backend.model import MOUNTINGS
@@ -104,9 +104,20 @@ def test_a_result_is_read_in_the_frames_that_it_names(take_in, camera, text):
 
 def test_our_own_export_comes_back_under_any_prefix(take_in):
     ours = take_in("wrist", launch_file("xml", "tool0", "color_optical_frame", TRUE["wrist"]))
-    exported = static_transforms(ours, "arm_")
+    exported = static_transforms(ours, GUESSED.model_copy(update={"frame_prefix": "arm_"}))
     assert "--frame-id arm_tool0 --child-frame-id arm_wrist_optical_frame" in exported
     np.testing.assert_allclose(take_in("wrist", exported).cameras["wrist"].pose, TRUE["wrist"], atol=1e-5)
+
+
+def test_on_a_ceiling_their_base_link_is_the_arms_own_and_ours_is_level(tmp_path):
+    hanging = GUESSED.model_copy(update={"arm": ArmGeometry(mounting=(np.pi, 0, 0))})
+    (path := tmp_path / "theirs").write_text(
+        easy_result("base_link", "optical_frame", turned(180, 0, 0) @ TRUE["left"])
+    )
+    for _ in range(2):
+        calibration = import_calibration(hanging, {"left": path}, {})
+        np.testing.assert_allclose(calibration.cameras["left"].pose, TRUE["left"], atol=1e-6)
+        path.write_text(static_transforms(calibration, hanging))
 
 
 @pytest.mark.parametrize("tool", ["easy_handeye2", "moveit"])

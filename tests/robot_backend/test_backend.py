@@ -27,6 +27,7 @@ from bridge.ports import STREAM_PERIOD
 from bridge.robot_backend import RobotBackend
 from bridge.robot_backend.cell_file import load_cell_file
 from bridge.sim_backend.model import HOME
+from support.ros_files import camera_info, kinematics_file
 from support.virtual import eventually, virtual_cell
 
 pytestmark = pytest.mark.xdist_group("robot-backend")
@@ -318,6 +319,45 @@ def test_connecting_names_a_missing_camera_or_link(virtual):
     with pytest.raises(ArmbridgeError, match="no link to the controller at 127"):
         RobotBackend(virtual.file)
     virtual.console.clear()
+
+
+def test_another_model_or_another_arms_kinematics_are_refused(virtual, tmp_path):
+    with pytest.raises(ArmbridgeError, match="is a UR5e, and the cell file is for a UR3e"):
+        RobotBackend(virtual.edited("smaller", lambda cell: cell["robot"].update(model="ur3e")))
+    (nominal := tmp_path / "default_kinematics.yaml").write_text(kinematics_file())
+    with pytest.raises(ArmbridgeError, match="It is another arm's, or a default"):
+        RobotBackend(virtual.edited("nominal", lambda cell: cell["robot"].update(kinematics=str(nominal))))
+
+
+def test_a_fixed_tool_needs_no_gripper_and_a_lens_file_replaces_the_devices(virtual, tmp_path):
+    (lens := tmp_path / "left.yaml").write_text(camera_info([471.0, 0, 320, 0, 471, 240, 0, 0, 1], [0.0] * 5))
+
+    def with_a_probe(content):
+        content["gripper"] = {"model": "none"}
+        content["cameras"] = {"left": {**content["cameras"]["left"], "camera_info": str(lens)}}
+        content["tool"] |= {"point": [0, 0, 0.175], "radius": 0.075}  # it encloses the gripper that is truly there
+
+    virtual.console.inject("ports_restricted")
+    with bridge.connect("robot", cell=virtual.edited("probe", with_a_probe)) as cell:
+        assert cell.observe().images["left"].intrinsics[0, 0] == 471
+        cell.move_to(delta=(0, 0, -0.01))
+        assert "no gripper" in cell.call("gripper", width=0).message
+        assert "at most 50 N" in cell.call("move_to", delta=(0, 0, -0.01), until_contact=120).message
+        cell.move_joints(HOME)
+    virtual.console.clear()
+
+
+def test_a_ur10e_on_a_wall_sees_the_table_and_feels_it_from_below(tmp_path):
+    with virtual_cell(tmp_path, "--scene", "empty", "--robot", "ur10e", "--mounting", "wall") as virtual:
+        unnamed = virtual.edited("unnamed", lambda cell: cell["robot"].pop("model"))
+        with bridge.connect("robot", cell=unnamed) as cell:
+            assert Kinematics.of(cell.config).model.name == "ur10e" and cell.config.limits.contact_force == 100
+            table, (x, y, _) = cell.config.table.height, cell.observe().robot.position
+            cell.move_to(position=(x, y, table + 0.02))
+            met = cell.move_to(delta=(0, 0, -0.025), until_contact=20)
+    robot = met.observation.robot
+    assert table < -1 and met.contact and robot.position[2] == pytest.approx(table + 0.005, abs=0.002)
+    assert robot.wrench[2] > 10 and np.abs(robot.wrench[:2]).max() < robot.wrench[2] / 2
 
 
 def test_a_mirror_lends_its_gripper_and_cameras_to_another_controller(virtual, tmp_path):

@@ -8,8 +8,10 @@ import pytest
 import bridge
 from bridge.calibration_file import Calibration
 from bridge.errors import ArmbridgeError
+from bridge.motion.kinematics import Kinematics
+from bridge.motion.robot import RobotVolume
 from bridge.robot_backend.cell_file import CellFile, load_cell_file
-from bridge.sim_backend.model import MOUNTINGS
+from bridge.sim_backend.model import HOME, MOUNTINGS
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "cell.yaml"
 FILLED_IN = EXAMPLE.read_text().replace("  address:", "  address: 127.0.0.2", 1)
@@ -98,8 +100,9 @@ def test_files_from_windows_load_alike(load, encoding):
         ('"000000000001"', "000000000002", "to two cameras"),
         ("127.0.0.2", "127.0.0.256", "IPv4 address"),
         ("127.0.0.2", "127.0.0.2:30004", "no port"),
+        ("mounting: upright", "mounting: floor", "upright, wall, ceiling, or roll"),
         ("version: 1", "version: 2", "has version '2'; this release reads 1"),
-        ("low: [-0.6,", "low: [1.6,", "low below high"),
+        ("  low:", "  low: [1.6, 0, 0]", "low below high"),
         ("[0.48, 0.02, 0.15]", "[1.0, 0.42, 0]", "needs `up`"),
         ("  left:", "  left camera:", "letters, digits and underscores"),
     ],
@@ -132,6 +135,24 @@ def test_an_error_gives_its_line(load):
 def test_what_is_no_cell_file_is_refused(load, text):
     with pytest.raises(ArmbridgeError, match="cell file"):
         load(text=text)
+
+
+@pytest.mark.parametrize(("height", "floor"), [(-0.012, -0.1), (-0.2, -0.25), (-1.2, -1.25)])
+def test_a_workspace_that_is_not_given_follows_the_table(load, height, floor):
+    assert load("height: 0.0", f"height: {height}").to_config().workspace.low == (-0.6, -0.9, floor)
+
+
+def test_a_given_workspace_stays_and_a_longer_arm_gets_a_larger_one(load):
+    lowered = FILLED_IN.replace("height: 0.0", "height: -0.2").replace("  model:", "  model: UR10e", 1)
+    workspace = load("  low:", "  low: [0, -0.5, -0.1]", lowered).to_config().workspace
+    assert workspace.low == (0, -0.5, -0.1) and workspace.high[0] > 1.5
+
+
+def test_whatever_holds_the_gripper_further_out_is_kept_clear_of_obstacles(load):
+    config = load("[0, 0, 0.155]", "[0, 0, 0.305]").to_config()
+    between = Kinematics.of(config).flange(HOME) @ (0.04, 0, 0.11, 1)
+    assert RobotVolume(config, [0.085]).gaps(HOME, between[None, :3])[0] < 0
+    assert load().to_config().attachments == ()
 
 
 def test_the_calibration_is_found_beside_the_cell_file(load, tmp_path):

@@ -8,7 +8,7 @@ from bridge.config import ArmGeometry
 from bridge.errors import DeviceFault
 from bridge.robot_backend.ur import factory
 
-UR10E = ArmGeometry(d=(0.1807, 0, 0, 0.17415, 0.11985, 0.11655), a=(0, -0.6127, -0.57155, 0, 0, 0))
+UR16E = ArmGeometry(d=(0.1807, 0, 0, 0.17415, 0.11985, 0.11655), a=(0, -0.4784, -0.36, 0, 0, 0))
 
 
 def announcement(arm):
@@ -18,10 +18,10 @@ def announcement(arm):
 
 @pytest.mark.parametrize(
     ("sent", "cause"),
-    [(announcement(UR10E), "not a UR5e"), (b"HTTP/1.1 400 Bad Request\r\n\r\n", "no UR arm"), (b"", "no UR arm")],
-    ids=["ur10e", "web server", "nothing"],
+    [(announcement(UR16E), "none of these"), (b"HTTP/1.1 400 Bad Request\r\n\r\n", "no UR arm"), (b"", "no UR arm")],
+    ids=["ur16e", "web server", "nothing"],
 )
-def test_anything_but_a_ur5e_is_refused(monkeypatch, sent, cause):
+def test_anything_but_a_known_arm_is_refused(monkeypatch, sent, cause):
     with socket.create_server(("127.0.0.1", 0)) as server:
 
         def answer():

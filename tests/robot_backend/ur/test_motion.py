@@ -14,6 +14,7 @@ from bridge.sim_backend.virtual_cell.drive import Drive
 
 STEP = 0.002  # radians a tick
 RAMP = Trajectory(np.outer(np.arange(400), np.full(6, STEP)))
+SPEEDS = np.full(6, np.pi)
 GUARD = ForceGuard(np.zeros(3), 30.0)
 
 
@@ -24,7 +25,7 @@ def sample(uptime, joints, scaling=1.0):
 def targets(gaps, scaling=1.0):
     """What is sent to an arm that follows perfectly, when its packages come these many ticks apart."""
     sent = [RAMP.joints[0]]
-    motion = Motion.along(RAMP, GUARD, sample(0.0, sent[0]))
+    motion = Motion.along(RAMP, GUARD, sample(0.0, sent[0]), SPEEDS)
     for uptime in np.cumsum(gaps) * TICK:
         sent.append(motion.step(sample(uptime, sent[-1], scaling), np.zeros(6)))
     return np.array(sent)
@@ -50,8 +51,8 @@ def on_the_virtual_drive(trajectory, guard, missed=0.0, delay=2, stiffness=0.0, 
 
     Returns the motion's end, and the first joint's speed and the true force in each cycle.
     """
-    drive, random = Drive(trajectory.joints[0]), np.random.default_rng(0)
-    motion, places = Motion.along(trajectory, guard, sample(0.0, drive.position)), [drive.position] * delay
+    drive, random = Drive(trajectory.joints[0], SPEEDS), np.random.default_rng(0)
+    motion, places = Motion.along(trajectory, guard, sample(0.0, drive.position), SPEEDS), [drive.position] * delay
 
     def force(joints):
         return stiffness * max(joints[0] - wall, 0.0)
@@ -109,7 +110,7 @@ def test_a_slider_at_zero_ends_the_motion():
 
 
 def test_an_arm_that_does_not_follow_ends_the_motion():
-    motion = Motion.along(RAMP, GUARD, sample(0.0, RAMP.joints[0]))
+    motion = Motion.along(RAMP, GUARD, sample(0.0, RAMP.joints[0]), SPEEDS)
     with pytest.raises(DeviceFault, match="keep up"):
         for tick in range(400):
             motion.step(sample(tick * TICK, RAMP.joints[0]), np.zeros(6))
@@ -120,7 +121,7 @@ def test_a_trajectory_with_a_jump_is_never_begun(row, value):
     joints = RAMP.joints.copy()
     joints[row, 2] = value
     with pytest.raises(DeviceFault, match="Nothing was sent"):
-        Motion.along(Trajectory(joints), GUARD, sample(0.0, RAMP.joints[0]))
+        Motion.along(Trajectory(joints), GUARD, sample(0.0, RAMP.joints[0]), SPEEDS)
 
 
 def test_a_held_weight_keeps_pointing_down_while_the_offset_turns_with_the_tool():
