@@ -156,9 +156,10 @@ class Game:
 
         def spy(*arguments):
             self._require(self._checked, "an unchecked motion")
-            self._checked = False
             self._require_not_forgotten()
-            return command(*arguments)
+            end = command(*arguments)
+            self._checked = end.ending == "overload"  # it may back out along the same rows
+            return end
 
         setattr(port, name, spy)
 

@@ -15,6 +15,9 @@ class Execution:
     check_step: float = 0.008  # of joint travel between the rows that are checked before a motion
     check_slack: float = 0.001  # smoothing moves a trajectory this far off its path
     stream_step: float = 0.05  # that any joint may be sent on between two streamed set points
+    back_out_rows: int = 20  # of those, that the arm may go back after an impact
+    back_out_tries: int = 3
+    back_out_speed: float = 0.05  # m/s
     finger_step: float = 0.008  # of width between the checks of a finger motion
     finger_slack: float = 0.002
     finger_relief: float = 0.004  # of width by which the fingers go back from what they met

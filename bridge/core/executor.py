@@ -11,16 +11,16 @@ from bridge.core import holding
 from bridge.core.approval import require_unchanged
 from bridge.core.call import Approver, Call
 from bridge.core.guarding import describe_overload, guard_for, load_of, search_guard
-from bridge.core.motions import NO_CONTACT, AllowedCollisions, Motion
+from bridge.core.motions import NO_CONTACT, AllowedCollisions, ContactSearch, Motion
 from bridge.core.observations import Observations
 from bridge.core.sampling import add_motion, sample_at_rest
 from bridge.core.scene import PlanningScene
 from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
-from bridge.geometry import Array, describe, norm
+from bridge.geometry import Array, describe, norm, unit
 from bridge.motion.blending import arc_lengths
 from bridge.motion.collision import CollisionError
-from bridge.motion.follower import TRACE_TICKS, GuardMonitor, MotionEnd
+from bridge.motion.follower import TRACE_TICKS, ForceGuard, GuardMonitor, MotionEnd
 from bridge.motion.trajectory import TICK
 from bridge.motion.wrench import WrenchTare
 from bridge.parameters import EXECUTION, FEELING
@@ -101,6 +101,15 @@ class Executor:
         self._scene.require_clear(rows, motion.allowed, self._widths())
         self.show(motion)
         self._begin_acting()
+        end, guard = self._follow(motion, rows)
+        if end.ending == "finished":
+            self._scene.visit(rows[::4])
+        elif end.ending == "overload":
+            self._back_out(rows, guard)
+        travel = norm(np.diff(self._state.kinematics.pose(rows[[0, -1]])[:, :3, 3], axis=0))
+        return self._conclude(end, cleared=not motion.allowed.parts and travel > FEELING.cleared)
+
+    def _follow(self, motion: Motion, rows: Array) -> tuple[MotionEnd, ForceGuard]:
         search = motion.search
         samples = self.feel(FEELING.zeroing if search and search.force > 0 else 0.0)
         self.tare.zero(samples.mean(0), load_of(self._scene))
@@ -110,10 +119,20 @@ class Executor:
             guard = search_guard(self._scene, self.tare, search, rows, samples)
         began, width = self._state.now(), self._state.fingers().width
         end = self._backend.arm.follow(motion.trajectory, guard, self.call.stop)
-        if end.ending == "finished":
-            self._scene.visit(rows[::4])
-        travel = norm(np.diff(self._state.kinematics.pose(rows[[0, -1]])[:, :3, 3], axis=0))
-        return self._conclude(end, began, width, cleared=not motion.allowed.parts and travel > FEELING.cleared)
+        add_motion(self.call.series, self._state, end.trace, began, width)
+        return end, guard
+
+    def _back_out(self, rows: Array, guard: ForceGuard) -> None:
+        """Braking takes the arm on into what it hit. It goes back along its checked rows until that force is gone."""
+        for _ in range(EXECUTION.back_out_tries):  # the force also dips as the servos give up the old target
+            arm = self._state.arm()
+            if norm(force := arm.wrench[:3] - guard.baseline) < guard.limit or self.call.stop.is_set():
+                return
+            passed = rows[: max(1, int(np.argmin(np.linalg.norm(rows - arm.joints, axis=1))))]
+            back = np.vstack([arm.joints, passed[::-1][: EXECUTION.back_out_rows]])
+            search = ContactSearch(unit(force), -guard.limit / 2)
+            self.tare.rest(arm.wrench, load_of(self._scene), cleared=False)
+            self._follow(self._scene.motion(back, search=search, tool_speed=EXECUTION.back_out_speed), back)
 
     @property
     def can_stream(self) -> bool:
@@ -144,10 +163,10 @@ class Executor:
                 if (sent := stream.send(joints)) is None:
                     break
                 state = sent
-        except BaseException:
-            add_motion(self.call.series, self._state, stream.close().trace, began, width)
-            raise
-        return self._conclude(stream.close(), began, width, cleared=False)
+        finally:
+            end = stream.close()
+            add_motion(self.call.series, self._state, end.trace, began, width)
+        return self._conclude(end, cleared=False)
 
     def feel(self, seconds: float) -> Array:
         """Wrench samples as `RobotState.wrench` defines it, N x 6: the present one, and one a tick for this long."""
@@ -293,8 +312,7 @@ class Executor:
             self._backend.arm.carry(mass)
             self._payload = mass
 
-    def _conclude(self, end: MotionEnd, began: float, width: float, cleared: bool) -> MotionEnd:
-        add_motion(self.call.series, self._state, end.trace, began, width)
+    def _conclude(self, end: MotionEnd, cleared: bool) -> MotionEnd:
         self.tare.rest(self._state.arm().wrench, load_of(self._scene), cleared and end.ending == "finished")
         if end.ending == "overload":
             self.end()

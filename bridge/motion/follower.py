@@ -38,7 +38,7 @@ class ForceGuard:
 @dataclass(frozen=True)
 class MotionEnd:
     ending: Ending
-    force: float = 0.0  # newtons that tripped the guard, or else the most that was felt
+    force: float = 0.0  # newtons that met a search for contact, or else the most that was felt
     torque: float = 0.0  # newton metres, if they tripped it
     # Rows of seconds since the start, set point, measured joints and wrench; NaN for what the backend did not give.
     trace: Array | None = field(default=None, compare=False, repr=False)
@@ -62,13 +62,15 @@ class GuardMonitor:
 
     def watch(self, wrench: Array, stop: bool) -> None:
         """`wrench` has six numbers, or only the force's three from a sensor that has no more."""
-        if self.tripped:
+        if self.end.ending in ("stopped", "contact"):
             return
         axes, guard = len(wrench), self._guard
         self._felt[:axes] += FORCE_SMOOTHING * (wrench - self._zero[:axes] - self._felt[:axes])
         x, y, z, *twist = self._felt.tolist()
         force, torque, way = math.hypot(x, y, z), math.hypot(*twist), self._direction
-        if stop:
+        if self.tripped:  # an impact goes on building while the arm brakes
+            self.end = replace(self.end, force=max(self.end.force, force))
+        elif stop:
             self.end = MotionEnd("stopped")
         elif way is not None and (against := -(x * way[0] + y * way[1] + z * way[2])) >= guard.touch:
             self.end = MotionEnd("contact", against)

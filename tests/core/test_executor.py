@@ -1,5 +1,7 @@
 """Nothing moves unchecked or unguarded."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -73,6 +75,14 @@ def test_the_guard_covers_the_fingers(before, y, after):
         result = cell.call("gripper", width=after, force=235)
         assert (result.status, result.code, result.contact) == ("failed", "contact", True)
         assert max(forces) < 100 and forces[-1] < 20
+
+
+def test_an_impact_is_reported_with_its_peak_and_not_left_pressing():
+    with cell_with(block("glass", 0.5, 0, (0.2, 0.2, 0.01), z=0.2, free=False, group=3)) as (cell, sim):
+        forces = peak_force(sim)
+        result = cell.call("move_to", position=(0.5, 0, 0.08), path="straight")
+        assert result.code == "contact" and forces[-1] < 30
+        assert float(re.search(r"force of (\d+) N", result.message)[1]) > 0.8 * max(forces)
 
 
 def test_a_twist_trips_the_guard():
