@@ -20,6 +20,8 @@ def load_on(part: Part, cloud: Cloud) -> Array | None:
 
     What stands wholly on the part does not count: it looks just like a cap or a lid, and comes along.
     """
+    while part.larger is not None:  # what shows of it under the load may hang on by a gap
+        part = part.larger
     own = part.cloud.points
     top, middle = float(np.quantile(own[:, 2], 0.95)), own[:, :2].mean(0)
     heights = cloud.points[:, 2] - top

@@ -21,10 +21,6 @@ class WrenchTare:
         self._start = np.zeros(6)
         self._free = True
 
-    def set_empty(self, wrench: Array) -> None:
-        """This was read with an empty hand that touches nothing."""
-        self._empty, self._zero, self._free = wrench[:3], wrench, True
-
     def mass(self, wrench: Array) -> float:
         """The kilograms that a reading shows, if the load hangs free."""
         return 0.0 if self._empty is None else float((self._empty - wrench[:3]) @ UP / GRAVITY)
@@ -32,7 +28,7 @@ class WrenchTare:
     def zero(self, wrench: Array, mass: float | None) -> None:
         """A motion starts with this reading."""
         if self._empty is None:
-            self.set_empty(wrench)
+            self.rest_free(wrench, 0.0)
         expected = self._expected(mass)
         untouched = norm(wrench[:3] - expected) < (FEELING.max_drift if self._free else FEELING.pressing)
         torque = wrench[3:] if untouched and self._free else self._zero[3:]

@@ -11,7 +11,7 @@ from bridge.contract.skills import Signal
 from bridge.core import holding
 from bridge.core.executor import Executor
 from bridge.core.scene import PlanningScene
-from bridge.geometry import Array, invert, transform
+from bridge.geometry import GRAVITY, Array, invert, transform
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.carried import as_now_seen, came_along, turn_in_fingers, underside
 from bridge.grasping.signals import ENOUGH_POINTS, Sighting, depth_signal, weight_signal
@@ -57,7 +57,7 @@ def sense_before(executor: Executor, scene: PlanningScene, part: Part) -> Before
     expected = KDTree(part.cloud.points).query(near.points, distance_upper_bound=1e-3)[0] < 1e-4
     standing = expected | (near.points[:, 2] > part.floor + near.tolerances)
     wrench = executor.feel(LIFTING.weighing / 2)
-    executor.tare.set_empty(wrench.mean(0))
+    executor.tare.rest_free(wrench.mean(0), 0.0)
     return Before(part, tcp, near[standing], expected[standing], world.recent_views(), wrench)
 
 
@@ -76,7 +76,7 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
     carried = replace(source, points=after[claimed])
     turn = turn_in_fingers(carried, world.latest, views)
     carried = carried if turn is None else carried.moved(turn)
-    mass = executor.tare.mass(loaded.mean(0))
+    mass = float(before.wrench[:, 2].mean() - loaded[:, 2].mean()) / GRAVITY
     from_robot = scene.volume([fingers.width], joints, empty_hand=True).gaps(joints, carried.points)
     signals = HoldSignals(
         stall="yes" if fingers.contact else "no",
