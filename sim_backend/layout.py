@@ -1,7 +1,7 @@
 """Where a cell has things for its arm: the home position, the work area, the cameras and the workspace."""
 
 from dataclasses import dataclass
-from itertools import product
+from itertools import cycle, product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,8 +21,10 @@ DOWN = np.array([[0.0, -1, 0], [-1, 0, 0], [0, 0, -1]])  # the tool's axes at ho
 FIXED_CAMERAS = {"left": ((1.0, 0.42, 0.68), (0.48, 0.02, 0.15)), "right": ((1.0, -0.42, 0.68), (0.48, -0.02, 0.15))}
 NEAREST_CAMERAS = 0.8  # the least scale of their distance: things are as large in any cell
 CLEARANCE = 0.004  # metres that the arm keeps from itself and the table at home and in the work area
-STRAIGHTENING, STRAIGHTENING_PASSES = 0.3, 15  # a redundant arm's home is eased towards its joints' middles
-ELBOW_UP = 10.0  # radians squared that a metre of the links' mean height is worth
+STRAIGHTENING, STRAIGHTENING_PASSES = 0.3, 12  # a redundant arm's home is eased towards its joints' middles
+ELBOW_UP, AGILE = 20.0, 10.0  # radians squared that a metre of the elbow's height, and singularity margin, are worth
+TYPICAL_TCP, POSTURES = (0.55, 0.0, 0.3), 3  # shares of the reach at which so many postures are chosen
+NEAREST_THING = 0.24  # so that a tray stands clear of the base
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,12 @@ class WorkArea:
 
 
 STANDARD_AREA = WorkArea()
-# In order of preference: the standard one, further out for a long arm, then smaller for a short one.
-AREAS = (
-    STANDARD_AREA,
-    *(WorkArea(middle) for middle in (0.55, 0.6, 0.65, 0.7, 0.8, 0.9)),
-    *(WorkArea(*pair) for pair in ((0.45, 0.9), (0.42, 0.8), (0.38, 0.7), (0.34, 0.6), (0.3, 0.5))),
+# In order of preference: as large as can be, then as near to the standard place.
+AREAS = tuple(
+    WorkArea(middle, scale)
+    for scale in (1.0, 0.9, 0.8, 0.7, 0.6, 0.5)
+    for middle in (0.5, 0.46, 0.55, 0.42, 0.6, 0.38, 0.65, 0.34, 0.7, 0.8, 0.9, 1.0)
+    if middle - scale * HALF_SIZE[0] >= NEAREST_THING
 )
 
 
@@ -86,10 +89,12 @@ def lay_out(config: CellConfig, wrist_camera: CameraCalibration, seeds: Array) -
     config = config.model_copy(update={"cameras": {"wrist": wrist_camera}, "workspace": workspace})
     robot = RobotVolume(config, [np.inf])
     checker = CollisionChecker(config, robot, np.zeros((0, 3)), seeds[0]).keeping(CLEARANCE)
-    for area in AREAS:
-        for home in filter(checker.is_clear, _homes(kinematics, make_pose(DOWN, area.place(HOME_TCP)), seeds)[:4]):
-            if all(any(map(checker.is_clear, solutions(kinematics, pose, home))) for pose in _corners(area)):
-                return Layout(home, area, wrist_camera, workspace)
+    postures = list(seeds) if len(seeds) == 1 else _postures(checker, seeds)
+    for area, posture in product(AREAS, postures):
+        pose = make_pose(kinematics.pose(posture)[:3, :3].round(), area.place(HOME_TCP))
+        home = kinematics.solve(pose, posture).round(7)
+        if not np.isnan(home[0]) and checker.is_clear(home) and _works_in(area, checker, home):
+            return Layout(home, area, wrist_camera, workspace)
     raise NoLayout
 
 
@@ -97,22 +102,28 @@ def _widened(corner: ArrayLike, scale: float) -> tuple[float, float, float]:
     return triple(np.round(np.multiply(corner, scale), 2))
 
 
-def _corners(area: WorkArea) -> list[Array]:
-    """Poses that point down at the work area's corners and its near edge, with the jaw either way."""
+def _works_in(area: WorkArea, checker: CollisionChecker, home: Array) -> bool:
+    """Whether the arm can point down at the area's corners and edges, with the jaw along either side."""
     places = area.place([(MIDDLE + x * HALF_SIZE[0], y * HALF_SIZE[1]) for x, y in product((1, -1), (1, 0, -1))])
     turns = (DOWN, rotation_about(UP, np.pi / 2) @ DOWN)
-    return [make_pose(turn, (*place, height)) for place, height, turn in product(places, HEIGHTS, turns)]
+    poses = (make_pose(turn, (*place, height)) for place, height, turn in product(places, HEIGHTS, turns))
+    return all(any(map(checker.is_clear, solutions(checker.kinematics, pose, home))) for pose in poses)
 
 
-def _homes(kinematics: Kinematics, pose: Array, seeds: Array) -> list[Array]:
-    """Different joints that reach a pose, best first: with the elbow up, and the joints near their middles."""
+def _postures(checker: CollisionChecker, seeds: Array) -> list[Array]:
+    """The best few ways to point down: with the elbow up, far from singularities, and the joints near their middles."""
+    kinematics = checker.kinematics
+    pose = make_pose(DOWN, np.multiply(TYPICAL_TCP, kinematics.reach[1]))
     middle, found = kinematics.joint_limits.mean(1), {}
-    for seed, target in product(seeds, (pose, pose @ HALF_TURN) if len(seeds) > 1 else (pose,)):
+    for seed, target in zip(seeds, cycle((pose, pose @ HALF_TURN))):
         joints = kinematics.solve(target, seed)
-        for _ in range(0 if np.isnan(joints[0]) or len(seeds) == 1 else STRAIGHTENING_PASSES):
+        if np.isnan(joints[0]):
+            continue
+        for _ in range(STRAIGHTENING_PASSES):
             eased = kinematics.solve(target, joints + STRAIGHTENING * (middle - joints), like=joints)
             joints = joints if np.isnan(eased[0]) else eased
-        if not np.isnan(joints[0]):
-            height = kinematics.nominal.links(joints)[:, 2, 3].mean()
-            found[round(float(((joints - middle) ** 2).sum() - ELBOW_UP * height), 1)] = joints.round(7)
-    return [found[cost] for cost in sorted(found)]
+        if checker.is_clear(joints):
+            elbow = kinematics.nominal.links(joints)[:-3, 2, 3].max()
+            worth = ELBOW_UP * elbow + AGILE * kinematics.singularity_margins(joints).sum()
+            found[round(float(((joints - middle) ** 2).sum() - worth), 1)] = joints
+    return [found[cost] for cost in sorted(found)[:POSTURES]]

@@ -26,7 +26,7 @@ TYPICAL = 90  # the percentile of them that levers and inertias are taken at
 GIRTH, SHORTEST_LEVER = 0.06, 0.12  # metres
 NEAR_SHARE = 0.3  # of its reach, within which an arm is too folded to work
 # Links that come this near, in metres, in more than this share of all positions do so by design.
-NEAR, BY_DESIGN = 0.005, 0.25
+NEAR, BY_DESIGN = 0.005, 0.5
 # For a file that gives no limit.
 SPEED, LARGE_EFFORT, WRIST_EFFORT = 2.0, 150.0, 28.0
 LEAST_EFFORT = 2.0  # N m; a motor that is given as weaker has its control scaled, not its strength described

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
+from xml.parsers import expat
 
 import mujoco
 
@@ -35,12 +36,12 @@ class ModelFile:
 def read_model(path: Path) -> ModelFile:
     text = read_text(path, "robot's model file", MAX_FILE_SIZE)
     try:
-        root = ElementTree.fromstring(text.lstrip())
-    except ElementTree.ParseError as error:
+        root = _parse(text.lstrip())
+    except expat.ExpatError as error:
         if "<mujoco" not in text:  # MuJoCo takes some things that XML does not, such as -- in a comment
             raise Unusable(f"is not XML: {error}") from error
         root = Element("mujoco")
-    if any("xacro" in element.tag for element in root.iter()):
+    if any(element.tag.startswith("xacro:") for element in root.iter()):
         raise Unusable("holds xacro macros. Run xacro on it first")
     if root.tag not in ("robot", "mujoco"):
         raise Unusable(f"is neither MJCF nor URDF: it begins with <{root.tag}>")
@@ -58,6 +59,14 @@ def invalid(error: Exception) -> Unusable:
 
 def refusal(path: Path, problem: Unusable) -> ArmbridgeError:
     return ArmbridgeError(f"the robot's model {path} {problem}")
+
+
+def _parse(text: str) -> Element:
+    """Without regard to namespaces: URDF files often use a prefix such as drake: and never declare it."""
+    builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.Parse(text, True)
+    return builder.close()
 
 
 def _from_mjcf(text: str, path: Path) -> ModelFile:

@@ -11,7 +11,9 @@ from bridge.robots.shapes import Shape, StoredShape
 
 SPACING = 0.006  # metres between the points of a surface
 SKIN = 0.0005  # metres added to every shape
-WORTH_A_CUT = 0.88  # a shape is cut in two if the halves have less than this share of its volume
+WORTH_A_CUT = 1.0  # a shape is cut if its parts, overlaps counted twice, have less than this share of its volume
+SHORTEST_CUT = 0.05  # metres
+FEW = 1500  # points that are enough to choose a shape by; it is then sized to them all
 CUTS = (0.3, 0.5, 0.7)  # shares of the length at which it may be cut
 ROUNDNESS = (0.0, 0.25, 0.5, 0.75, 1.0)  # radii that are tried, as shares of the least half size
 DIGITS = 6
@@ -58,34 +60,42 @@ def _fit(points: Array, depth: int) -> list[_Fit]:
     whole = _tightest(points)
     if depth == 0:
         return [whole]
-    along = points @ whole[1][:3, np.argmax(whole[2])]
-    # The halves overlap, so that no strip of the surface falls between their points.
-    cuts = [
-        (points[along < at + SPACING], points[along > at - SPACING])
-        for at in along.min() + np.ptp(along) * np.array(CUTS)
-    ]
-    volumes = [sum(_tightest(half)[0] for half in halves) for halves in cuts]
-    if min(volumes) > WORTH_A_CUT * whole[0]:
+    few, direction = points[:: 1 + len(points) // FEW], whole[1][:3, np.argmax(whole[2])]
+    along = few @ direction
+    if np.ptp(along) < SHORTEST_CUT:
         return [whole]
-    return [fit for half in cuts[int(np.argmin(volumes))] for fit in _fit(half, depth - 1)]
+    cuts = along.min() + np.ptp(along) * np.array(CUTS)
+    at = min(cuts, key=lambda cut: sum(_tightest(half)[0] for half in _halves(few, along - cut)))
+    parts = [fit for half in _halves(points, points @ direction - at) for fit in _fit(half, depth - 1)]
+    return parts if sum(part[0] for part in parts) < WORTH_A_CUT * whole[0] else [whole]
+
+
+def _halves(points: Array, beyond: Array) -> tuple[Array, Array]:
+    """They overlap, so that no strip of the surface falls between their points."""
+    return points[beyond < SPACING / 2], points[beyond > -SPACING / 2]
 
 
 def _tightest(points: Array) -> _Fit:
     """The smallest rounded box along the frame's own axes or the points' principal ones."""
-    principal = np.linalg.eigh(np.cov(points.T))[1]
+    few = points[:: 1 + len(points) // FEW]
+    principal = np.linalg.eigh(np.cov(few.T, bias=True))[1]
     principal[:, 0] *= np.sign(np.linalg.det(principal))
-    outermost = points[ConvexHull(points, qhull_options="QJ").vertices]
-    fits = []
-    for axes in (np.eye(3), principal):
-        local = outermost @ axes
-        centre, extent = (local.min(0) + local.max(0)) / 2, np.ptp(local, axis=0) / 2
-        for share in ROUNDNESS:
-            core = extent - share * extent.min()
-            radius = float(np.linalg.norm(np.maximum(np.abs(local - centre) - core, 0), axis=1).max())
-            x, y, z = 2 * core
-            volume = x * y * z + 2 * radius * (x * y + y * z + z * x) + np.pi * radius**2 * (x + y + z + 4 * radius / 3)
-            fits.append((float(volume), make_pose(axes, axes @ centre), core, radius))
-    return min(fits, key=lambda fit: fit[0])
+    outermost = few[np.argmax(_SPHERE @ few.T, axis=1)]
+    _, axes, share = min(
+        ((_rounded_box(outermost, axes, share)[0], axes, share) for axes in (np.eye(3), principal) for share in ROUNDNESS),
+        key=lambda tried: tried[0],
+    )
+    return _rounded_box(points, axes, share)
+
+
+def _rounded_box(points: Array, axes: Array, roundness: float) -> _Fit:
+    local = axes.T @ points.T
+    low, high = local.min(1), local.max(1)
+    centre, core = (low + high) / 2, (high - low) / 2 - roundness * (high - low).min() / 2
+    radius = float(np.sqrt((np.maximum(np.abs(local - centre[:, None]) - core[:, None], 0) ** 2).sum(0).max()))
+    x, y, z = 2 * core
+    volume = x * y * z + 2 * radius * (x * y + y * z + z * x) + np.pi * radius**2 * (x + y + z + 4 * radius / 3)
+    return float(volume), make_pose(axes, axes @ centre), core, radius
 
 
 def _vertices(model: mujoco.MjModel, geom: int) -> Array:

@@ -22,7 +22,7 @@ from .tree import find_tree
 # The wrist camera sits as on the 2F-85: this far behind the TCP, and looking at a point this far beyond it.
 CAMERA_BEHIND, CAMERA_AIM = 0.11, 0.385
 CAMERA_DEPTH, CAMERA_GAP = 0.025, 0.028  # metres: its housing's reach along the hand, and from its lens to the hand
-HOME_SEEDS = 24
+HOME_SEEDS = 32
 
 
 def measure_robot(path: Path, name: str, built_in: bool = False) -> SimRobot:

@@ -1,11 +1,11 @@
 """How a hand's joints move as its pads open in parallel, whatever couples and drives them in its file."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import mujoco
 import numpy as np
-from scipy.optimize import least_squares
 
 from bridge.geometry import Array
 
@@ -15,7 +15,8 @@ from .tree import HINGE, Tree, ancestors
 
 STEP, WIDEST = 0.004, 0.3  # metres
 PER_METRE = 20.0  # radians that a metre of error counts for
-STAY = 1e-4  # the weight on staying put, which settles joints that nothing else does
+NEWTON_STEPS, NUDGE, LONGEST_STEP = 12, 1e-7, 0.3  # the last two are radians, or metres
+SLACK = 1e-5  # a motion that changes the errors by less than this share of the most is left out
 CONSISTENT = 0.01  # radians of error, within which the pads are parallel and the file's couplings hold
 STEEPEST = 3.0  # metres that a pad may move along `approach` for each that it moves across
 NEARLY_CLOSED = 0.008  # metres: fingers that stop further apart than this cannot tell an object from none
@@ -36,7 +37,18 @@ def measure_stroke(model: mujoco.MjModel, tree: Tree, pads: Sequence[int], axes:
 
     `axes` are the tool frame's, in the world.
     """
-    mechanism = _Mechanism(model, tree, pads, axes)
+    try:
+        return _sweep(_Mechanism(model, tree, pads, axes), width)
+    except Unusable:
+        if model.neq == 0:
+            raise
+    # Some files couple a parallelogram's joints by rough ratios, under which the pads tilt.
+    uncoupled = copy.copy(model)
+    uncoupled.eq_active0[:] = False
+    return _sweep(_Mechanism(uncoupled, tree, pads, axes), width)
+
+
+def _sweep(mechanism: "_Mechanism", width: float) -> Stroke:
     rows = {}
     for way in (-1, 1):
         positions, advance = mechanism.reference, 0.0
@@ -86,7 +98,14 @@ class _Mechanism:
 
     def solve(self, shift: float, near: Array) -> tuple[Array, float, float]:
         """The joints with each pad moved outwards by `shift`, the error left, and how far the pads advanced."""
-        found = least_squares(lambda at: np.append(self._errors(at, shift), STAY * (at - near)), near, method="lm").x
+        found = near
+        for _ in range(NEWTON_STEPS):
+            errors = self._errors(found, shift)
+            slopes = [(self._errors(found + nudge, shift) - errors) / NUDGE for nudge in NUDGE * np.eye(len(near))]
+            step = np.linalg.lstsq(np.transpose(slopes), -errors, rcond=SLACK)[0]
+            found = found + step * min(1.0, LONGEST_STEP / max(np.abs(step).max(), NUDGE))
+            if np.abs(step).max() < NUDGE:
+                break
         error = float(np.abs(self._errors(found, shift)).max())
         return found, error, float((self._data.xpos[self._pads[0]] - self._rest[0][0]) @ self._axes[:, 2])
 
