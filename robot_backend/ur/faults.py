@@ -20,7 +20,6 @@ _MESSAGES = {
     "path_deviation": "The arm did not keep up with its path, and was stopped. Check the pendant's speed limits.",
     "bridge_stalled": "The bridge fell silent during a motion, so the arm was stopped. Call again.",
     "bad_trajectory": "The trajectory does not start where the arm is, or exceeds its speed. Nothing was sent.",
-    "bad_set_point": "A streamed set point is not six numbers. The arm was stopped.",
     "registers_in_use": "Another client holds the controller's RTDE registers. Close it, or disable EtherNet/IP, "
     "PROFINET and MODBUS under Installation > Fieldbus.",
 }

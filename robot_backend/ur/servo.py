@@ -123,7 +123,7 @@ class Servo:
 
     def aim(self, joints: Array) -> None:
         if joints.shape != self._sample.joints.shape or not np.isfinite(joints).all():
-            raise fault("bad_set_point")
+            raise DeviceFault("bad_trajectory", "A streamed set point is not six numbers. The arm was stopped.")
         self._due = max(self._due + STREAM_PERIOD, self._sample.uptime)
         if (stream := self._stream) is not None:
             stream.aim(joints)
