@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import json
 import os
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from mcp import Client, StdioServerParameters
 
 import bridge
 from benchmarks.shared import spread
+from bridge.agent.presenter import PRESENTATIONS, Presenter
 
 CALLS = {"note": {"text": "timing"}, "observe": {}}
 
@@ -19,6 +21,10 @@ async def compare(count, folder):
     command = ["-m", "bridge.cli", "mcp", "--record", f"{folder}/mcp"]
     async with Client(StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ))) as client:
         with bridge.connect("sim", seed=1, record=f"{folder}/python") as cell:
+            for presentation in PRESENTATIONS:
+                offers = map(Presenter(cell.config, cell.tools, presentation).offer, cell.tools)
+                size = len(json.dumps([vars(offer) for offer in offers]))
+                print(f"{len(cell.tools)} tools, {presentation}: {size:,} characters")
             for tool, arguments in CALLS.items():
                 direct, remote = [], []
                 for _ in range(count + 1):

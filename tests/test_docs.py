@@ -53,7 +53,7 @@ def terminal(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")
     monkeypatch.setattr(Approvals, "__call__", lambda self, call: True)  # the operator says yes
-    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "OFF")  # `serve` starts a node if it can
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "OFF")  # an example may start a node
     with Terminal() as opened:
         for number in (signal.SIGINT, signal.SIGTERM):
             opened.callback(signal.signal, number, signal.getsignal(number))

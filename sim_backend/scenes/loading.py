@@ -33,5 +33,5 @@ def load_scene(scene: str | Path | Scene, seed: int, area: WorkArea = STANDARD_A
         names = ", ".join(sorted(plugins.available("scenes")))
         raise ArmbridgeError(f"{error}. The built-in scenes are {names}") from error
     if not text.strip():
-        raise ArmbridgeError(f"scene {path} is not valid MJCF: the file is empty")
+        raise ArmbridgeError(f"scene {path} is not valid MJCF or URDF: the file is empty")
     return Scene(str(path.absolute()), text, folder=path.absolute().parent)

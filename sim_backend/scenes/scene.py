@@ -54,7 +54,7 @@ class Scene:
             return ArmbridgeError(f"scene {self.name} is not valid {kind}: {_one_line(own)}")
         if taken := re.search(r"repeated name '(.*)' in (\w+)", str(error)):
             why = f"the cell has a {taken[2]} called {taken[1]!r} already. Rename the scene's"
-        elif alone.nflex:
+        elif alone.nflex and "integrator" in str(error):
             why = "the cell does not take these soft bodies, which need another integrator than its grasps do"
         else:
             why = f"MuJoCo loads it alone, but not with the robot and the cell's settings: {_one_line(error)}"

@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-ARENA = 512 * 2**20  # bytes of address space for contacts and constraints; only what is used takes memory
+ARENA = 256 * 2**20  # bytes of address space for contacts and constraints; only what is used takes memory
 FEW_GEOMS = 100  # for which MuJoCo's own estimate of that serves
 GRAVITY_TOLERANCE = 0.2  # m/s^2: a rounded or local value is kept
 # The cell sets these whatever the scene says, and says so in its manual.

@@ -51,13 +51,15 @@ def checked_start(
         _require_room(scene, model, start)
         yield
     except mujoco.FatalError as error:
+        if "out of memory" in str(error):  # MuJoCo's advice to raise <size memory> would not help
+            raise _too_crowded(scene) from error
         raise ArmbridgeError(f"scene {scene.name} cannot be simulated: {' '.join(str(error).split())}") from error
     except DeviceFault as error:
         why = "Its soft bodies are too stiff" if model.nflex else "A mass is too small, or a spring or motor too stiff,"
         step = f"the cell's integrator and time step of {model.opt.timestep:g} s"
         raise ArmbridgeError(f"scene {scene.name} becomes unstable as it settles. {why} for {step}") from error
     if any(data.warning[kind].number for kind in _FULL):
-        raise ArmbridgeError(f"scene {scene.name} has more contacts than the simulation has room for")
+        raise _too_crowded(scene)
     if scene.folder is not None:
         for surprise in _surprises(model, start, data, of_robot):
             scene.tell(surprise)
@@ -87,7 +89,11 @@ def _require_room(scene: Scene, model: mujoco.MjModel, data: mujoco.MjData) -> N
             f"Move them apart, beginning with {_name(model, data, first, 0)} and {_name(model, data, first, 1)}"
         )
     if data.ncon > MAX_CONTACTS or any(data.warning[kind].number for kind in _FULL):
-        raise ArmbridgeError(f"scene {scene.name} starts with over {MAX_CONTACTS:,} contacts. Move things apart")
+        raise _too_crowded(scene)
+
+
+def _too_crowded(scene: Scene) -> ArmbridgeError:
+    return ArmbridgeError(f"scene {scene.name} has too many contacts to simulate: its shapes overlap. Move them apart")
 
 
 def _surprises(model: mujoco.MjModel, start: mujoco.MjData, settled: mujoco.MjData, of_robot: Array) -> Iterator[str]:

@@ -102,6 +102,7 @@ SOFT = """<flexcomp name="foam" type="grid" count="3 3 3" spacing=".02 .02 .02" 
         (mjcf(SOFT, '<option integrator="discrete"/>'), "does not take these soft bodies"),
         (mjcf('<geom name="table" size=".01" pos="1 0 0"/>'), "has a geom called 'table'"),
         (mjcf(f'<body pos="0.5 0 0.02"><freejoint/>{BOX}</body>' * 150), "pairs of bodies overlap"),
+        (mjcf(f'<replicate count="900">{CUBE}</replicate>'), "its shapes overlap"),
         (mjcf(f'<replicate count="999999999">{CUBE}</replicate>'), "limit of 25,000 replicated"),
         (mjcf('<replicate count="50">' * 3 + BOX + "</replicate>" * 3), "limit of 100,000 elements"),
         (mjcf(SOFT.replace("3 3 3", "30 30 30")), "limit of 6,000 degrees of freedom"),
