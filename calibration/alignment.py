@@ -84,6 +84,12 @@ class Alignment:
                 gradient += design.T @ errors
             self.covariance = np.linalg.inv(information)
             self.state = self.state - self.covariance @ gradient
+        for name, columns in self.columns.items():
+            # What is left of a camera's depth errors passes for a shift along its axis, and its warp for a turn.
+            if (depth := self.config.cameras[name].depth) is not None:
+                self.covariance[columns, columns] += np.diag(
+                    np.repeat((depth.sigma * REACH / 2, depth.sigma / 2), 3) ** 2
+                )
 
     def fit(self, camera: str, only_gripper: bool = False) -> Fit:
         gaps = [np.empty(0)]
@@ -135,7 +141,7 @@ class Alignment:
         by_tool = _by_motion(transform(invert(tool), points[keep]), normals @ tool[:3, :3])
         design[:, self.tool_columns] = -by_tool * on_gripper[:, None]
         errors = (offsets * normals).sum(1)
-        return _weighted(design, errors, scan.noise(measured) + coarse * gate / 4, gate, WORTH["arm"])
+        return _weighted(design, errors, scan.noise(measured) + coarse * gate / 4, gate, WORTH["arm"], scan)
 
     def _on_table(self, scan: Scan, gate: float, coarse: bool) -> Iterator[tuple[Array, Array]]:
         """Each patch of colour must be level, at whatever height: a mat on the table does not tilt the camera."""
@@ -149,7 +155,7 @@ class Alignment:
         design[:, -2:] = -transform(self.pose(scan), measured)[:, :2]
         noise = scan.noise(measured)
         if coarse:
-            yield _weighted(design, heights, noise + gate / 4, gate, WORTH["table"])
+            yield _weighted(design, heights, noise + gate / 4, gate, WORTH["table"], scan)
             return
         yield design.mean(0, keepdims=True) / MAT, np.median(heights, keepdims=True) / MAT
         _, patch = np.unique(scan.patches[keep], return_inverse=True)
@@ -160,7 +166,7 @@ class Alignment:
             for column in used:
                 rows[:, column] -= (np.bincount(patch, weights * trust * rows[:, column]) / totals)[patch]
             trust = _trust(rows[:, -1], noise, gate) + 1e-6
-        yield _weighted(rows[:, :-1], rows[:, -1], noise, gate, WORTH["table"])
+        yield _weighted(rows[:, :-1], rows[:, -1], noise, gate, WORTH["table"], scan)
 
     def _on_each_other(self, scan: Scan, other: Scan, gate: float) -> Iterator[tuple[Array, Array]]:
         """Two cameras must put the same surface in the same place, whatever it is."""
@@ -177,7 +183,7 @@ class Alignment:
         valid &= (towards * normals).sum(1) > 0.35 * np.linalg.norm(towards, axis=1)
         for keep, worth in ((valid & level, WORTH["level"]), (valid & ~level, WORTH["things"])):
             design = self._design(scan, measured[keep], normals[keep]) - self._design(other, seen[keep], normals[keep])
-            yield _weighted(design, (offsets * normals)[keep].sum(1), noise[keep], gate, worth)
+            yield _weighted(design, (offsets * normals)[keep].sum(1), noise[keep], gate, worth, scan)
 
     def _facets_off_robot(self, scan: Scan) -> tuple[Array, Array]:
         if scan not in self._things:
@@ -207,7 +213,7 @@ def _trust(errors: Array, noise: Array, gate: float) -> Array:
     return np.maximum(0, 1 - (errors / (gate + 3 * noise)) ** 2)
 
 
-def _weighted(design: Array, errors: Array, noise: Array, gate: float, worth: float) -> tuple[Array, Array]:
-    share = min(0.3, worth / max(len(errors), 1))
+def _weighted(design: Array, errors: Array, noise: Array, gate: float, worth: float, scan: Scan) -> tuple[Array, Array]:
+    share = min(scan.independence, worth / max(len(errors), 1))
     weights = _trust(errors, noise, gate) * np.sqrt(share) / np.hypot(noise, SURFACE_ERROR)
     return design * weights[:, None], errors * weights

@@ -14,6 +14,7 @@ from bridge.perception.view import View
 
 from .capture import robot_of
 
+FINE_INDEPENDENCE = 0.3
 SAMPLES_ACROSS = 160  # the grid that an image is thinned to
 SMOOTHED = 0.6  # the share of a pixel's noise that smoothing leaves, unless it comes in patches
 
@@ -26,7 +27,7 @@ class Scan:
         self.flange = Kinematics.of(config).flange(self.robot.joints)
         self.mount = self.flange if config.cameras[camera].mount == "flange" else np.eye(4)
         self._view = View(camera, self.image, config.cameras[camera])
-        stride = max(1, self.image.depth.shape[1] // SAMPLES_ACROSS)
+        self._stride = stride = max(1, self.image.depth.shape[1] // SAMPLES_ACROSS)
         self._grid = np.s_[stride // 2 :: stride, stride // 2 :: stride]
         self.rays = self._rays(*np.indices(self.image.depth.shape)[:, *self._grid])
         self.grid = self.rays * self._view.smooth_depth[self._grid][..., None]
@@ -35,6 +36,14 @@ class Scan:
     def noise(self, points: Array) -> Array:
         view, depth = self._view, points[:, 2]
         return view.noise(depth) * (1.0 if view.patch_noise else SMOOTHED)
+
+    @cached_property
+    def independence(self) -> float:
+        """How many independent samples one of `points` is worth: few, where noise comes in patches."""
+        view = self._view
+        if not view.patch_noise or (plane := view.tiles.find_plane()) is None:
+            return FINE_INDEPENDENCE
+        return min(FINE_INDEPENDENCE, (self._stride * plane.pixel_noise / (view.tiles.size * plane.tile_noise)) ** 2)
 
     def measured_towards(self, pose: Array, points: Array) -> Array:
         """What was measured on the ray to each point in base_link. Its z is 0 where nothing was."""
