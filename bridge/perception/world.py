@@ -58,9 +58,11 @@ class World:
             exact = view.tolerance(np.sqrt(np.einsum("ij,ij->i", rays, rays))) < 0.7 * seen.tolerances
             if exact.any():
                 keep[exact] &= ~view.sees_through(seen.points[exact])
-            if view.patch_noise and len(views) > 1:  # flying pixels lie well outside any camera's tolerance
+            if view.patch_noise and len(views) > 1:
+                # Any camera may trim flying pixels, and one patch of noise that stands out of a table it sees bare.
+                is_low = seen.points @ plane[:3] - plane[3] < 2 * seen.tolerances
                 beyond, tolerance = view.depth_beyond(seen.points, view.nearest_depth)
-                keep &= ~(beyond > tolerance + seen.tolerances)
+                keep &= ~(beyond > np.where(is_low, 0.8 * tolerance, tolerance + seen.tolerances))
         self.latest = seen[keep]
         hidden = np.all([robot.gaps(joints, known.points, 0.001) > 0, *(unseen for unseen, _, _ in taken)], axis=0)
         gone = known[np.any([np.zeros(len(known), bool), *(past for _, past, _ in taken)], axis=0)]

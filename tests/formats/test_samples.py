@@ -128,6 +128,14 @@ def test_a_calibration():
     assert calibration.hash == hashlib.sha256((V1 / "calibration.json").read_bytes()).hexdigest()
 
 
+def test_a_calibration_with_depth_corrections():
+    path = V1.with_name("depth-v1") / "calibration.json"
+    calibration = load_calibration(path)
+    assert_whole(json.loads(path.read_text()), calibration.model_dump(mode="json"))
+    assert calibration.cameras["left"].depth.scale == pytest.approx(0.98669, abs=1e-5)
+    assert calibration.hash == hashlib.sha256(path.read_bytes()).hexdigest()
+
+
 def test_a_capture(tmp_path):
     capture = load_capture(V1 / "capture")
     assert_whole(stored("capture/capture.json"), capture.model_dump(mode="json", context=BlobStore(tmp_path)))
