@@ -95,4 +95,4 @@ class ToolContext:
         request = parse_request(BUILT_IN_TOOLS[tool], arguments)
         cited = self.observations.evidence.check(request)
         self.call.based_on += [each for each in cited if each not in self.call.based_on]
-        return plugins.load("tools", tool).run(self, request)
+        return plugins.built_in("tools")[tool].load().run(self, request)

@@ -19,8 +19,10 @@ log = logging.getLogger(__name__)
 
 
 def known_tools(backend: Backend, added: Iterable[Tool]) -> dict[str, Tool]:
-    """The installed tools, then the backend's own `tools`, then those added. The last of a name wins."""
-    installed = [entry.load() for entry in plugins.available("tools").values()]
+    """The built-in tools, then the installed ones, the backend's `tools` and those added. The last of a name wins."""
+    ours = list(plugins.built_in("tools").values())
+    theirs = [entry for entry in plugins.available("tools").values() if entry not in ours]
+    installed = [entry.load() for entry in (*ours, *theirs)]
     return {tool.spec.name: tool for tool in [*installed, *getattr(backend, "tools", ()), *added]}
 
 

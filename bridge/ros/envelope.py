@@ -23,6 +23,11 @@ ARRAY = "$numpy"  # {"$numpy": [1, 2]} stands for an array
 MAX_DEPTH = 12
 MAX_ITEMS = 100_000
 MAX_CHARACTERS = 4_000_000
+# The first release's. Users' tools may have had the name of any later one before we did.
+FIRST_TOOLS = frozenset(
+    "observe solve_ik move_joints gripper wait stop note finish mark_point move_to grasp place "  # noqa: SIM905
+    "press turn slide insert dose".split()
+)
 
 
 @dataclass
@@ -82,6 +87,7 @@ def encode_tools(specs: Iterable[ToolSpec]) -> str:
                 "name": spec.name,
                 "tier": spec.tier,
                 "effect": spec.effect,
+                "built_in": spec is BUILT_IN_TOOLS.get(spec.name),
                 "description": spec.description,
                 "request": spec.request.model_json_schema(),
                 "result": spec.result.model_json_schema(),
@@ -92,14 +98,23 @@ def encode_tools(specs: Iterable[ToolSpec]) -> str:
 
 
 def decode_tools(text: str) -> dict[str, ToolSpec]:
-    return {tool["name"]: known_spec(tool["name"]) or _stand_in(tool) for tool in json.loads(text)}
+    return {tool["name"]: _spec_of(tool) for tool in json.loads(text)}
 
 
 def known_spec(name: str) -> ToolSpec | None:
-    """A tool that is built in, or installed on this side as well."""
-    if name in BUILT_IN_TOOLS:
+    """A tool that is installed on this side as well, or built in."""
+    if name in FIRST_TOOLS:
         return BUILT_IN_TOOLS[name]
     return plugins.load("tools", name).spec if name in plugins.available("tools") else None
+
+
+def _spec_of(tool: dict[str, Any]) -> ToolSpec:
+    """The node's tool may be a user's that has the name of a built-in one."""
+    name = tool["name"]
+    if name in FIRST_TOOLS or (tool.get("built_in") and name in BUILT_IN_TOOLS):
+        return BUILT_IN_TOOLS[name]
+    installed = known_spec(name)
+    return _stand_in(tool) if installed is None or installed is BUILT_IN_TOOLS.get(name) else installed
 
 
 def _restore(members: dict[str, Any]) -> object:

@@ -17,7 +17,7 @@ from bridge.contract import BUILT_IN_TOOLS, Result, ToolSpec
 from bridge.errors import ArmbridgeError
 from bridge.gate.gate import Gate
 from bridge.ros.convert import arguments_of, fill
-from bridge.ros.envelope import Attachments, decode_arguments, encode_tools
+from bridge.ros.envelope import FIRST_TOOLS, Attachments, decode_arguments, encode_tools
 from bridge.ros.generate import CLIENT, digest
 from bridge.ros.layout import has_action, revisions, service_name, type_name
 from bridge.ros.messages import image_message
@@ -42,6 +42,8 @@ class Services:
             log.warning("bridge_interfaces was built from another contract, and may lack tools or fields. Rebuild it.")
         # Tools above the run's tier are offered too: the gate then says why it refuses them.
         for spec in BUILT_IN_TOOLS.values():
+            if spec.name not in FIRST_TOOLS and gate.tools.get(spec.name, spec) is not spec:
+                continue  # a user's tool has the name, and our types would not fit it
             for revision in revisions(spec):
                 kind, name = type_name(spec.name, revision), service_name(spec.name, revision)
                 if interface := getattr(srv, kind, None):
