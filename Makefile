@@ -65,6 +65,7 @@ COMMA := ,
 install: $(UV)
 	scripts/system-packages.sh $(RUN_LIBRARIES)
 	$(SYNC) --no-dev $(addprefix --extra ,$(subst $(COMMA), ,$(EXTRAS)))
+	$(if $(findstring vision,$(EXTRAS)),$(BIN)/pip install -e '.[vision]')
 
 # Ubuntu's chromium is only a stub for a snap. Without a browser, the page's tests skip.
 install-dev: install

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from bridge import contract, plugins
 from bridge.config import CellConfig
 from bridge.contract import ActionResult, Result, ToolSpec
+from bridge.contract.objects import Side
 from bridge.errors import ToolError
 from bridge.gate.opening import open_gate
 from bridge.ports import Backend
@@ -106,9 +107,23 @@ class Cell:
         *,
         second_camera: str | None = None,
         second_pixel: ArrayLike | None = None,
+        more_pixels: ArrayLike | None = None,
         request_id: str | None = None,
     ) -> contract.MarkPointResult:
         return self._checked("mark_point", contract.MarkPointResult, locals())
+
+    def segment(
+        self, point: str, *, touching: bool | None = None, request_id: str | None = None
+    ) -> contract.SegmentResult:
+        return self._checked("segment", contract.SegmentResult, locals())
+
+    def find(self, text: str = "", *, request_id: str | None = None) -> contract.FindResult:
+        return self._checked("find", contract.FindResult, locals())
+
+    def ortho_view(
+        self, side: Side = "top", *, point: str | None = None, request_id: str | None = None
+    ) -> contract.OrthoViewResult:
+        return self._checked("ortho_view", contract.OrthoViewResult, locals())
 
     def move_to(
         self,
@@ -135,6 +150,7 @@ class Cell:
         jaw: ArrayLike | None = None,
         force: float | None = None,
         preview: bool = False,
+        at_mark: bool = False,
         request_id: str | None = None,
     ) -> contract.GraspResult:
         return self._checked("grasp", contract.GraspResult, locals())

@@ -22,6 +22,7 @@ class Code(StrEnum):
 
     # Perception and planning.
     NO_DEPTH = auto()
+    NO_MODEL = auto()
     NO_OBJECT = auto()
     TOO_WIDE = auto()
     NO_GRASP = auto()

@@ -1,8 +1,9 @@
 from bridge.codes import Code
-from bridge.contract.skills import GRASP, Grasp, GraspResult
+from bridge.contract.skills import GRASP, Grasp, GraspResult, InHand
 from bridge.errors import CannotDo
 from bridge.gate.context import Tool, ToolContext
-from bridge.geometry import describe
+from bridge.geometry import triple
+from bridge.grasping.attached import AttachedObject
 from bridge.grasping.signals import describe_signals, holding
 from bridge.parameters import HOLDING
 from bridge.steps.approaching import make_approach
@@ -10,16 +11,18 @@ from bridge.steps.carrying import require_empty_hand, require_still_held
 from bridge.steps.confirming import Lifted, confirm_lift, sense_before
 from bridge.steps.gripping import close_on, firm_up
 from bridge.steps.lifting import lift
-from bridge.steps.reaching import Reach, Target, choose_grasp, plan_grasp
+from bridge.steps.previewing import preview
+from bridge.steps.reaching import choose_grasp
 from bridge.steps.retrying import next_grasp, require_good_hold
+from bridge.steps.targeting import aim_at
 
 
 def grasp(context: ToolContext, request: Grasp) -> GraspResult:
     executor, scene = context.executor, context.scene
-    target = Target(context.mark(request.point), request.approach, request.jaw)
+    target = aim_at(context.mark(request.point), request, scene.config)
     require_empty_hand(scene, "Place it, or open the gripper.")
     if request.preview:
-        return _preview(plan_grasp(executor, scene, target))
+        return preview(context.observations, executor, scene, target)
     reach, force = choose_grasp(executor, scene, target), request.force or HOLDING.force
     while True:
         target.tried.append(reach.grip)
@@ -34,28 +37,23 @@ def grasp(context: ToolContext, request: Grasp) -> GraspResult:
             if request.force is None:
                 firm_up(executor, scene)
             require_still_held(executor, scene)
-            return _report(lifted, attempts=len(target.tried))
+            return _report(lifted, scene.attached or attached, attempts=len(target.tried))
         except CannotDo as miss:
             reach = next_grasp(executor, scene, target, reach, miss)
 
 
-def _report(lifted: Lifted, attempts: int) -> GraspResult:
+def _report(lifted: Lifted, held: AttachedObject, attempts: int) -> GraspResult:
     signals, verdict, evidence = lifted.signals, holding(lifted.signals), describe_signals(lifted.signals)
     if verdict != "yes":
         message = f"Something may be held, but the sensors do not agree: {evidence}. Look before going on."
         raise CannotDo(Code.UNCONFIRMED, message, holding=verdict, signals=signals, width=signals.width)
     caution = " The fingers go on closing, so it is soft or slipping: set it down soon." if lifted.slipping else ""
     message = f"Holding the object: {evidence}.{caution}"
-    return GraspResult(holding=verdict, signals=signals, width=signals.width, attempts=attempts, message=message)
-
-
-def _preview(reach: Reach) -> GraspResult:
-    (jaw, _, approach, position), width = reach.grip.pose[:3].T, reach.grip.width
-    message = (
-        f"Preview only: the fingers would close on {width * 1000:.0f} mm at {describe(position)}, with approach "
-        f"{describe(approach, 2)} and jaw {describe(jaw, 2)}. The way there is clear."
+    *axes, centre = map(triple, held.shape.pose[:3].T)
+    in_hand = InHand(centre=centre, size=triple(2 * held.shape.half_size), axes=axes)
+    return GraspResult(
+        holding=verdict, signals=signals, width=signals.width, attempts=attempts, in_hand=in_hand, message=message
     )
-    return GraspResult(holding="no", width=width, attempts=0, message=message)
 
 
 tool = Tool(GRASP, grasp)

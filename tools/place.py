@@ -37,7 +37,7 @@ def _spot(context: ToolContext, request: Place) -> Array:
     if request.point is None:
         return surface_below(scene, np.array(request.position))
     mark = context.mark(request.point)
-    if mark.normal is None:
+    if mark.normal is None or mark.object is not None:  # the middle of a vessel's top is in the air
         return surface_below(scene, mark.position)
     height = mark.position[2] - scene.config.table.height_at(*mark.position[:2])
     if scene.attached is not None and mark.normal[2] < PLACING.steepest and height > ON_THE_TABLE:

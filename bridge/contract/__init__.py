@@ -1,17 +1,18 @@
 """The tool contract. These models are its only definition: schemas and interfaces are generated from them."""
 
 from bridge.codes import Code
-from bridge.contract import basic, bench, skills, spatial
+from bridge.contract import basic, bench, objects, skills, spatial
 from bridge.contract.base import Cites, Effect, Request, Result, Status, Tier, ToolSpec
 from bridge.contract.basic import GripperResult, MoveJointsResult, ObserveResult, SolveIkResult
 from bridge.contract.bench import DoseResult, InsertResult, PressResult, SlideResult, TurnResult
+from bridge.contract.objects import FindResult, OrthoViewResult, SceneObject, SegmentResult
 from bridge.contract.observation import ActionResult, Image, Observation, RobotState
 from bridge.contract.skills import GraspResult, HoldSignals, PlaceResult
 from bridge.contract.spatial import MarkPointResult, MoveToResult
 
 BUILT_IN_TOOLS: dict[str, ToolSpec] = {
     spec.name: spec
-    for module in (basic, spatial, skills, bench)
+    for module in (basic, spatial, objects, skills, bench)
     for spec in vars(module).values()
     if isinstance(spec, ToolSpec)
 }
@@ -23,6 +24,7 @@ __all__ = [
     "Code",
     "DoseResult",
     "Effect",
+    "FindResult",
     "GraspResult",
     "GripperResult",
     "HoldSignals",
@@ -33,11 +35,14 @@ __all__ = [
     "MoveToResult",
     "Observation",
     "ObserveResult",
+    "OrthoViewResult",
     "PlaceResult",
     "PressResult",
     "Request",
     "Result",
     "RobotState",
+    "SceneObject",
+    "SegmentResult",
     "SlideResult",
     "SolveIkResult",
     "Status",

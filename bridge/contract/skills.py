@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from bridge.contract.base import Cites, Direction, Name, Request, Since, ToolSpec, Vector
 from bridge.contract.basic import GripForce
+from bridge.contract.media import ColourImage
 from bridge.contract.observation import ActionResult
 from bridge.contract.spatial import require_one_of
 from bridge.geometry import unit
@@ -18,13 +19,12 @@ class Grasp(Request):
     approaches, closes, lifts, and checks that it is held. It opens the fingers itself, and goes round
     obstacles."""
 
-    point: Annotated[Name, Cites("mark")] = Field(description="The id of a mark on the object.")
+    point: Annotated[Name, Cites("mark")] = Field(description="A mark on the object, its id, or a previewed grasp's.")
     approach: Direction | None = Field(None, description="Where the fingers point. Default: chosen for you.")
     jaw: Direction | None = Field(None, description="The line they close along. Default: chosen for you.")
     force: GripForce | None = Field(None, description="Newtons, 20 to 235. Default: to suit the weight.")
-    preview: Annotated[bool, Since(2)] = Field(
-        False, description="Choose the grasp and check the way only; nothing moves."
-    )
+    preview: Annotated[bool, Since(2)] = Field(False, description="List the best grasps with ids; nothing moves.")
+    at_mark: Annotated[bool, Since(2)] = Field(False, description="Grip right at the mark.")
 
     @model_validator(mode="after")
     def _jaw_is_across_approach(self) -> Self:
@@ -43,11 +43,35 @@ class HoldSignals(BaseModel):
     mass: float = Field(description="Kilograms, from the wrist's force sensor.")
 
 
+class InHand(BaseModel):
+    """The held object's box in the tool frame: metres from the tool point, x along jaw and z along approach."""
+
+    centre: Vector
+    size: Vector = Field(description="Along the axes.")
+    axes: list[Vector] = Field(description="Three unit vectors. The last pointed up as the object lay.")
+
+
+class GraspOption(BaseModel):
+    """A grasp that the arm can reach, in base_link."""
+
+    id: str = Field(description="Give it to grasp as point.")
+    position: Vector = Field(description="Of the tool point.")
+    approach: Vector
+    jaw: Vector
+    width: float = Field(description="The object's, between the pads.")
+    cost: float = Field(description="0 is a perfect hold, and about 1 a doubtful one.")
+
+
 class GraspResult(ActionResult):
     holding: Signal | None = Field(None, description="yes needs the stall and one more signal, none against.")
     signals: HoldSignals | None = None
     width: float | None = Field(None, description="The object's width between the fingers, in metres.")
     attempts: int | None = Field(None, description="How many times the fingers closed.")
+    in_hand: Annotated[InHand | None, Since(2)] = Field(None, description="The object's pose in the hand.")
+    grasps: Annotated[list[GraspOption] | None, Since(2)] = Field(None, description="Of a preview: the best first.")
+    overlay: Annotated[ColourImage | None, Since(2)] = Field(
+        None, repr=False, description="Of a preview: the grasps, numbered."
+    )
 
 
 class Place(Request):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from bridge.contract.base import (
     Cites,
@@ -11,12 +11,15 @@ from bridge.contract.base import (
     Pixel,
     Request,
     Result,
+    Since,
     ToolSpec,
     Vector,
 )
 from bridge.contract.basic import ContactForce, Speed
 from bridge.contract.media import ColourImage
 from bridge.contract.observation import ActionResult
+
+MAX_MARKS = 32  # in one call
 
 
 def require_one_of(request: Request, *names: str) -> None:
@@ -37,6 +40,9 @@ class MarkPoint(Request):
         None, description="With second_pixel: triangulate a point in free space, or where depth is missing."
     )
     second_pixel: Pixel | None = Field(None, description="The same point in the second camera's image.")
+    more_pixels: Annotated[list[Pixel] | None, Field(max_length=MAX_MARKS - 1), Since(2)] = Field(
+        None, description="Others to mark in the same image."
+    )
 
     @model_validator(mode="after")
     def _second_view_is_whole(self) -> Self:
@@ -44,7 +50,18 @@ class MarkPoint(Request):
             raise ValueError("second_camera and second_pixel go together")
         if self.second_camera == self.camera:
             raise ValueError("second_camera must differ from camera")
+        if self.second_camera is not None and self.more_pixels:
+            raise ValueError("more_pixels cannot be triangulated: give it without second_camera")
         return self
+
+
+class MarkedPoint(BaseModel):
+    """One of several marks, with the fields of mark_point's result."""
+
+    id: str
+    position: Vector
+    normal: Vector | None
+    uncertainty: float
 
 
 class MarkPointResult(Result):
@@ -54,6 +71,9 @@ class MarkPointResult(Result):
         None, description="Metres: the radius that holds the true point about 95 times in 100."
     )
     overlay: ColourImage | None = Field(None, repr=False, description="The image with the mark drawn on it.")
+    marks: Annotated[list[MarkedPoint] | None, Since(2)] = Field(
+        None, description="With more_pixels: every mark, that of pixel first."
+    )
 
 
 class MoveTo(Request):

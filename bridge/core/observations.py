@@ -16,6 +16,7 @@ from bridge.geometry import Array, describe
 from bridge.parameters import EXECUTION
 from bridge.perception.depth_faults import depth_fault
 from bridge.perception.monitor import CameraMonitor
+from bridge.perception.orthographic import Orthographic
 from bridge.perception.persistence import sign_of_change
 from bridge.perception.view import View
 from bridge.ports import Cameras
@@ -36,6 +37,7 @@ class Observations:
     def forget(self) -> None:
         """Drop all that was located with the cameras' earlier poses."""
         self.evidence.marks.clear()
+        self.evidence.inventory = None
         self.monitor = CameraMonitor(self._state.config)
         self._reported: set[str] = set()  # the cameras whose faults the caller has been told of
         self.current = False  # nothing has acted since the newest observation
@@ -124,6 +126,21 @@ class Observations:
             self._shown = new, self._views
         return observation
 
+    def markable(self) -> str:
+        """Look unless that was done lately. The caller's observation, if it has every camera; or else the new one."""
+        self.refresh()
+        assert self.newest is not None
+        if not self._shown[0] or len(self._shown[1]) < len(self._views):
+            self._shown = self.newest.id, self._views
+        return self._shown[0]
+
+    def orthographic(self, view_id: str) -> tuple[str, Orthographic]:
+        """A drawing that can still be marked, after the id of the observation that it shows."""
+        drawing = self.evidence.drawings.get(view_id)
+        if drawing is None or drawing[0] != self._shown[0] or not self.current:
+            raise CannotDo(Code.STALE_EVIDENCE, f"{view_id} is out of date. Call ortho_view again, and mark that.")
+        return drawing
+
     def view(self, observation: str, camera: str) -> View:
         """One image of an observation that can still be marked."""
         shown, views = self._shown
@@ -172,7 +189,7 @@ class Observations:
     def outdate_marks(self, moved: Array) -> None:
         """These points in base_link were carried off. The hand may hide their place, so depth would not show it."""
         for mark in self.evidence.marks.values():
-            if np.sum(np.linalg.norm(moved - mark.position, axis=1) < PICKED_UP_WITHIN) > 2:
+            if np.sum(np.linalg.norm(moved - mark.on_surface, axis=1) < PICKED_UP_WITHIN) > 2:
                 self._picked_up.setdefault(mark.id, f"{self.call.id} picked it up")
 
     def _is_fresh(self) -> bool:
@@ -182,12 +199,17 @@ class Observations:
 
 
 def _sign_of_change(mark: Mark, views: Sequence[View]) -> str | None:
+    if mark.object is not None:
+        return mark.object.sign_of_change(views)
     if mark.normal is None:
         return None
     return sign_of_change(views, mark.camera, mark.position, mark.normal, mark.colour, mark.uncertainty)
 
 
 def _require_still_there(mark: Mark, change: str | None) -> None:
+    if change is not None and mark.object is not None:
+        message = f"The object of {mark.id} at {describe(mark.position)} has moved or gone: {change}."
+        raise CannotDo(Code.STALE_EVIDENCE, f"{message} An id does not follow its object. Find or mark it again.")
     if change is not None:
         raise CannotDo(
             Code.STALE_EVIDENCE,

@@ -134,3 +134,10 @@ def open_record(run: str | Path) -> Record:
     if not entries:
         raise RecordError(f"{folder} is not a record: {JOURNAL} has no entries")
     return Record(folder, entries)
+
+
+def ids_within(result: Entry) -> dict[str, Entry]:
+    """The objects, marks and grasps that a result lists under ids of their own."""
+    lists = (value for value in result.values() if isinstance(value, list))
+    items = (item for each in lists for item in each if isinstance(item, dict))
+    return {item["id"]: item for item in items if isinstance(item.get("id"), str)}

@@ -8,7 +8,7 @@ from typing import Any
 from bridge.errors import RecordError
 from bridge.record.blobs import BlobStore, blob_in
 from bridge.record.journal import BLOBS, NO_PREVIOUS, Entry, canonical, hash_of
-from bridge.record.reader import check_format, check_shape, parse_line, read_lines
+from bridge.record.reader import check_format, check_shape, ids_within, parse_line, read_lines
 from bridge.record.signing import SIGNATURE, check_signature, fingerprint, read_public_key
 
 
@@ -130,7 +130,7 @@ class _Audit:
             if entry["id"] not in self.open_calls:
                 raise RecordError(f"{entry['id']} has a result and no intent")
             self.open_calls.remove(entry["id"])
-            self._issued |= {entry["id"], *entry["issued"]}
+            self._issued |= {entry["id"], *entry["issued"], *ids_within(entry["result"])}
             for cited in entry["result"]["based_on"]:
                 if cited not in self._issued:
                     raise RecordError(f"it cites {cited}, which this run had not issued")

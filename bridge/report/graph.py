@@ -26,5 +26,8 @@ class Graph:
 
 def evidence_graph(steps: list[Step]) -> Graph:
     row_of = {issued: step.row for step in steps for issued in [step.id, *(seen.id for seen in step.seen)]}
+    # An object or a grasp has the id of the call that listed it, and a number.
+    listed = {source: source.rpartition("-")[0] for step in steps for source in step.based_on if source not in row_of}
+    row_of |= {source: row_of[call] for source, call in listed.items() if call in row_of}
     cited = {(row_of.get(source, step.row), step.row) for step in steps for source in step.based_on}
     return Graph(row_of, sorted((source, target) for source, target in cited if source < target))

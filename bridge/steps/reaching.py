@@ -15,12 +15,12 @@ from bridge.errors import CannotDo
 from bridge.geometry import UP, Array, describe, frame_from_axes, make_pose, norm, rotation_about, shifted, unit
 from bridge.grasping.resting import load_on
 from bridge.grasping.room import GraspCandidate, with_room
-from bridge.grasping.sampling import GOOD_COST, GraspQuery, GraspSamples, sampler_of
+from bridge.grasping.sampling import GOOD_COST, GraspQuery, GraspSampler, GraspSamples, sampler_of
 from bridge.motion.goals import HALF_TURN, turned_towards
 from bridge.motion.planner import travel_cost
 from bridge.motion.straight import straight_path
 from bridge.motion.timing import SpeedZone
-from bridge.perception.segmentation import Part, segmenter_of
+from bridge.perception.segmentation import Part, Segmenter, segmenter_of
 from bridge.steps.approaching import Approach
 from bridge.steps.moving import free_path, travel
 from bridge.steps.refusing import NoGrasp, Search, explain, may_be_two
@@ -43,6 +43,8 @@ class Target:
     jaw: Vector | None
     tried: list[GraspCandidate] = field(default_factory=list)
     neighbours: list[Array] = field(default_factory=list)  # points that proved to be other objects'
+    segmenter: Segmenter | None = None  # in place of the cell's
+    sampler: GraspSampler | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def plan_grasp(executor: Executor, scene: PlanningScene, target: Target) -> Reac
     world, mark = scene.world, target.mark
     executor.enter("perceive")
     searches: list[Search] = []
-    for part in segmenter_of(scene.config)(world, mark.position, mark.colour, target.neighbours):
+    for part in (target.segmenter or segmenter_of(scene.config))(world, mark.position, mark.colour, target.neighbours):
         if not searches and (load := load_on(part, world.cloud)) is not None:
             message = f"Something rests on the object at {describe(mark.position)}: it lies across it at "
             raise NoGrasp(Code.BLOCKED, f"{message}{describe(load)}. Take that off first.", worth_a_look=False)
@@ -108,7 +110,7 @@ def _rounds(executor: Executor, scene: PlanningScene, target: Target, search: Se
         return [grip for grip in found if _is_new(grip, target.tried)]
 
     rest = []
-    for samples in sampler_of(scene.config)(query):
+    for samples in (target.sampler or sampler_of(scene.config))(query):
         executor.raise_if_stopped()
         search.samples.append(samples)
         grips = roomy(samples, samples.costs < GOOD_COST)
