@@ -1,8 +1,9 @@
 """What a model is told about the cell before it starts. Some MCP hosts keep only 2,000 characters of it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from bridge.config import CellConfig
+from bridge.contract.objects import FIND
 from bridge.geometry import describe
 from bridge.motion.gripper import gripper_of
 
@@ -15,6 +16,8 @@ is the line they close along. Cameras: {cameras}. A pixel is [u,v], right and do
 _WITH_GRASP = """\
 To move a thing: observe, mark_point on it, grasp that mark, mark_point where it should go, place. \
 Mark the destination before grasping if the arm may hide it."""
+
+_WITH_FIND = " find lists objects with ids that stand for marks, so find, grasp, place may be all it takes."
 
 _BY_HAND = """\
 To pick a thing up: observe, mark_point on the middle of its top, open the gripper, move_to the mark with offset \
@@ -45,6 +48,8 @@ def guidance(config: CellConfig, tools: Collection[str]) -> str:
     habits = [_ALWAYS]
     if "mark_point" in tools:
         paragraphs.append(_WITH_GRASP if "grasp" in tools else _BY_HAND)
+        if "grasp" in tools and isinstance(tools, Mapping) and tools.get("find") is FIND:  # not a user's own
+            paragraphs[-1] += _WITH_FIND
         habits.insert(0, _MARKS)
     if "finish" in tools:
         habits.append(_FINISH)

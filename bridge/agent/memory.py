@@ -8,7 +8,7 @@ from typing import Any
 
 from bridge.agent.presentation import observation_in
 from bridge.agent.redaction import one_line
-from bridge.contract import MarkPointResult, PlaceResult, Result
+from bridge.contract import FindResult, SegmentResult, MarkPointResult, PlaceResult, Result
 from bridge.contract.base import Vector
 from bridge.geometry import describe
 
@@ -45,10 +45,7 @@ class Memory:
         elif tool != "observe" and result.status != "refused":
             basis = f" (from {', '.join(result.based_on[:3])})" if result.based_on else ""
             self.receipts.append(f"{result.id} {result.status}{basis}: {one_line(result.message, 160)}")
-        if isinstance(result, MarkPointResult) and result.position is not None:
-            self._marks[result.id] = result.position
-            if len(self._marks) > MAX_MARKS:
-                del self._marks[next(iter(self._marks))]
+        self._marks = dict([*self._marks.items(), *_places_in(result).items()][-MAX_MARKS:])
         seen = observation_in(result)
         if result.status == "unknown":
             self.unknown = result.id
@@ -99,3 +96,12 @@ class Memory:
         beside, above = math.dist(position[:2], item.origin[:2]), abs(position[2] - item.origin[2])
         if dropped or beside >= SAME_PLACE or above >= SAME_HEIGHT:
             self.moved.append(Moved(item.origin, item.taken_by, position, call, dropped))
+
+
+def _places_in(result: Result) -> dict[str, Vector]:
+    """Where each mark or object is that a result gives an id to."""
+    if isinstance(result, MarkPointResult) and result.position is not None:
+        return {result.id: result.position} | {each.id: each.position for each in result.marks or ()}
+    if isinstance(result, SegmentResult) and result.object is not None:
+        return {result.object.id: result.object.top}
+    return {each.id: each.top for each in result.objects} if isinstance(result, FindResult) else {}

@@ -101,6 +101,8 @@ class Presenter:
                 meant[camera] = framing.camera
                 with contextlib.suppress(ValidationError):  # the gate says what is wrong with it
                     meant[pixel] = framing.pixel_in_image(*_PIXEL.validate_python(meant.get(pixel)))
+                    if camera == "camera" and isinstance(more := meant.get("more_pixels"), list):
+                        meant["more_pixels"] = [framing.pixel_in_image(*_PIXEL.validate_python(each)) for each in more]
         return meant, view
 
     def show(self, result: Result, view: View) -> Shown:

@@ -18,7 +18,7 @@ from bridge.perception.world import VOXEL, World
 WITNESSES = 600  # points of an object that are asked whether it has moved
 GONE, MIN_GONE = 0.03, 4  # the share and the number of them that a camera must see through
 MIN_VISIBLE = 8  # points that a camera must show, to count as seeing the object
-NEIGHBOURS = 16  # points whose mean stands for each, which averages noise away
+NEIGHBOURS = 24  # points over which noise is averaged
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +99,13 @@ class Witnessed:
 
 
 def smoothed(cloud: Cloud) -> Array:
+    """Each point moved onto the plane of its neighbours. Their mean would eat into every edge."""
     points = cloud.points
-    return points[KDTree(points).query(points, min(NEIGHBOURS, len(points)))[1]].mean(1)
+    patches = points[KDTree(points).query(points, min(NEIGHBOURS, len(points)))[1]]
+    middles = patches.mean(1)
+    patches -= middles[:, None]
+    normals = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)[1][:, :, 0]
+    return points - normals * np.einsum("ij,ij->i", points - middles, normals)[:, None]
 
 
 def measure(points: Array, floor: float) -> tuple[Array, Array]:

@@ -49,9 +49,8 @@ RANKS: dict[str, Callable[[SeenObject], float]] = {
     "far": lambda each: norm(each.top[:2]),
 }
 SHAPES = ("block", "cube", "ball", "cylinder", "round")
-BOXY, ROUNDISH = 0.87, 0.7  # the share of its rectangle that an outline fills: a circle has 0.79
-EVEN = 0.8  # the ratio of two sides that count as equal
-ON_A_FACE = 0.004  # metres
+MISFIT = 0.06  # of its middle side, by which an object may differ from a plain solid
+EVEN = 0.75  # the ratio of two sides that count as equal
 
 
 @dataclass(frozen=True)
@@ -132,25 +131,24 @@ def main_colour(cloud: Cloud) -> str:
 
 
 def shapes_of(seen: SeenObject) -> set[str]:
-    """Those of `SHAPES` that fit it."""
-    (length, width, height), points = seen.size, transform(invert(seen.pose), seen.smooth_points)
-    tops = points[column_tops(points)]
-    is_flat = np.mean(tops[:, 2] > height / 2 - ON_A_FACE) > 0.55
-    fill = cv2.contourArea(outline_of(points)) / 1e6 / (length * width)
-    is_disc = ROUNDISH < fill < BOXY and width > EVEN * length
+    """Those of `SHAPES` that fit it: the names of the solid in its box that is nearest to its points, if that is near."""
+    points, half = transform(invert(seen.pose), seen.smooth_points), seen.size / 2
+    beyond = np.abs(points) - half
 
-    def lies_on_circle(axes: list[int]) -> bool:
-        off = np.abs(np.linalg.norm(points[:, axes], axis=1) - height / 2)
-        return bool(np.mean(off < max(ON_A_FACE / 2, height / 20)) > 0.65) and EVEN < width / height < 1 / EVEN
+    def radial(*axes: int) -> Array:
+        return np.linalg.norm(points[:, axes], axis=1) - half[list(axes)].mean()
 
-    is_block = is_flat and fill >= BOXY
-    is_ball = is_disc and not is_flat and lies_on_circle([0, 1, 2])
-    is_lying = fill >= BOXY and not is_flat and lies_on_circle([1, 2])
-    found = {
-        "block": is_block,
-        "cube": is_block and seen.size.min() > EVEN * seen.size.max(),
-        "ball": is_ball,
-        "cylinder": (is_disc and is_flat) or is_lying,
-        "round": is_disc or is_lying,
+    distances = {
+        "block": beyond.max(1),
+        "ball": radial(0, 1, 2),
+        "standing": np.maximum(radial(0, 1), beyond[:, 2]),
+        "lying": np.maximum(radial(1, 2), beyond[:, 0]),
+        "coin on edge": np.maximum(radial(0, 2), beyond[:, 1]),
     }
-    return {shape for shape, fits in found.items() if fits}
+    misfits = {name: np.quantile(np.abs(each - np.median(each)), 0.9) for name, each in distances.items()}
+    best = min(misfits, key=lambda name: misfits[name])
+    if misfits[best] > max(MISFIT * np.median(seen.size), np.median(seen.part.cloud.tolerances) / 3):
+        return set()
+    if best == "block":
+        return {"block", "cube"} if seen.size.min() > EVEN * seen.size.max() else {"block"}
+    return {"round", "ball" if best == "ball" else "cylinder"}
