@@ -43,13 +43,18 @@ def draw(items, seed, touching):
     chosen, poses = [items[index] for index in random.permutation(len(items))[:SHOWN]], []
     for attempt in range(100_000):
         poses = poses[: len(poses) * (attempt % 300 > 0)]
-        item, taken = chosen[len(poses)], [transform(*each) for each in zip(poses, (c.samples for c in chosen), strict=False)]
+        item, taken = (
+            chosen[len(poses)],
+            [transform(*each) for each in zip(poses, (c.samples for c in chosen), strict=False)],
+        )
         pose = make_pose(rotation_about(UP, random.uniform(-np.pi, np.pi)), (*random.uniform(*AREA), 0)) @ item.rest
         if gap(transform(pose, item.samples), taken, 2) < APART:
             continue
         if touching and len(poses) % 2:
             towards = (poses[-1][:3, 3] - pose[:3, 3]) * (1, 1, 0)
-            while (left := gap(transform(pose, item.samples), taken, 3)) > TOUCHING and towards @ (poses[-1] - pose)[:3, 3] > 0:
+            while (left := gap(transform(pose, item.samples), taken, 3)) > TOUCHING and towards @ (poses[-1] - pose)[
+                :3, 3
+            ] > 0:
                 pose = shifted(pose, towards / np.linalg.norm(towards) * (left - TOUCHING / 2))
         if len(poses := [*poses, pose]) == len(chosen):
             return chosen, scene_of("finding", [(each.scan, pose) for each, pose in zip(chosen, poses, strict=True)])
@@ -97,7 +102,9 @@ def run_scene(items, seed, options, tally):
                     print(f"  {seed} {item.words}: {'another was first' if result.objects else 'no match'}", flush=True)
             mark = shared.point_at(backend, cell, seen, f"object{index}", random)
             parted = options.names and options.touching
-            result = mark and tally.timed(f"segment, {first} of an observation", cell, "segment", point=mark.id, touching=parted)
+            result = mark and tally.timed(
+                f"segment, {first} of an observation", cell, "segment", point=mark.id, touching=parted
+            )
             tally.errors.append(errors_of(result.object, item, pose) if result and result.object else (np.inf, np.inf))
         if options.names and (absent := [item for item in items if item not in chosen]):
             tally.counts["absent"] += not cell.find(random.choice(absent).words).objects
@@ -105,7 +112,9 @@ def run_scene(items, seed, options, tally):
 
 def is_on(found, backend, index, chosen):
     """Whether that object is the one whose box the result's is most like."""
-    misfits = [sum(errors_of(found, item, truth.pose_of(backend.data, f"object{at}"))) for at, item in enumerate(chosen)]
+    misfits = [
+        sum(errors_of(found, item, truth.pose_of(backend.data, f"object{at}"))) for at, item in enumerate(chosen)
+    ]
     return int(np.argmin(misfits)) == index
 
 
@@ -137,13 +146,17 @@ def report(tally, options, items):
     print(f"  segment gives the object: {shared.rate((errors.max(1) < SAME_OBJECT).sum(), total)}")
     for name, column in zip(("centre", "worst side"), errors.T, strict=True):
         median = np.median(column) * 1000
-        print(f"  {name} within {WITHIN * 1000:.0f} mm: {shared.rate((column <= WITHIN).sum(), total)}; median {median:.1f} mm")
+        print(
+            f"  {name} within {WITHIN * 1000:.0f} mm: {shared.rate((column <= WITHIN).sum(), total)}; median {median:.1f} mm"
+        )
     if options.names:
         print(f"  the right one first: {shared.rate(tally.counts['first'], total)}")
         print(f"  an absent object's name matches nothing: {shared.rate(tally.counts['absent'], options.count)}")
     for label, seconds in tally.times.items():
         print(f"  processor time of {label}: {shared.spread(seconds, 1, 's')}")
-    print(f"  peak memory, with the simulator: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f} GB")
+    print(
+        f"  peak memory, with the simulator: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f} GB"
+    )
 
 
 if __name__ == "__main__":

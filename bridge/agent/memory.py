@@ -8,7 +8,7 @@ from typing import Any
 
 from bridge.agent.presentation import observation_in
 from bridge.agent.redaction import one_line
-from bridge.contract import FindResult, SegmentResult, MarkPointResult, PlaceResult, Result
+from bridge.contract import FindResult, MarkPointResult, PlaceResult, Result, SegmentResult
 from bridge.contract.base import Vector
 from bridge.geometry import describe
 

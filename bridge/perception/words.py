@@ -8,9 +8,8 @@ import cv2
 import numpy as np
 
 from bridge.geometry import Array, invert, norm, transform
-from bridge.perception.cloud import Cloud, column_tops
+from bridge.perception.cloud import Cloud
 from bridge.perception.objects import SeenObject
-from bridge.perception.separation import outline_of
 
 # The hue in degrees at which each colour ends.
 HUES = {"red": 16, "orange": 41, "yellow": 72, "green": 165, "cyan": 200, "blue": 255, "purple": 305, "pink": 342}
