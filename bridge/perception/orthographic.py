@@ -49,7 +49,7 @@ class Orthographic:
 
     @cached_property
     def image(self) -> Array:
-        v, u = np.indices(self._nearest.shape)
+        v, u = np.mgrid[: self._nearest.shape[0], : self._nearest.shape[1]]
         rgb = HATCH[(u + v) // 6 % 2]
         if self.side == "top":
             # Half as fine as the drawing is still finer than a fixed camera.

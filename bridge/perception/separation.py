@@ -64,7 +64,7 @@ def within_outline(places: Array, points: Array) -> Array:
     """Which places lie in the points' convex hull, seen from above."""
     corners = outline_of(points)[:, 0] / 1000
     edges, offsets = np.roll(corners, -1, axis=0) - corners, places[:, None, :2] - corners
-    return (edges[:, 0] * offsets[..., 1] - edges[:, 1] * offsets[..., 0] >= 0).all(1)
+    return np.min(edges[:, 0] * offsets[..., 1] - edges[:, 1] * offsets[..., 0], axis=1) >= 0
 
 
 def _groups(labels: Array, min_points: int) -> list[Array]:
