@@ -145,10 +145,8 @@ def report(tally, options, items):
     print(f"  find with no words lists {SHOWN}: {shared.rate(tally.counts['listed'], options.count)}")
     print(f"  segment gives the object: {shared.rate((errors.max(1) < SAME_OBJECT).sum(), total)}")
     for name, column in zip(("centre", "worst side"), errors.T, strict=True):
-        median = np.median(column) * 1000
-        print(
-            f"  {name} within {WITHIN * 1000:.0f} mm: {shared.rate((column <= WITHIN).sum(), total)}; median {median:.1f} mm"
-        )
+        within, median = shared.rate((column <= WITHIN).sum(), total), np.median(column) * 1000
+        print(f"  {name} within {WITHIN * 1000:.0f} mm: {within}; median {median:.1f} mm")
     if options.names:
         print(f"  the right one first: {shared.rate(tally.counts['first'], total)}")
         print(f"  an absent object's name matches nothing: {shared.rate(tally.counts['absent'], options.count)}")

@@ -130,7 +130,7 @@ def main_colour(cloud: Cloud) -> str:
 
 
 def shapes_of(seen: SeenObject) -> set[str]:
-    """Those of `SHAPES` that fit it: the names of the solid in its box that is nearest to its points, if that is near."""
+    """Those of `SHAPES` that fit it: the names of the solid in its box that fits its points best, if it fits."""
     points, half = transform(invert(seen.pose), seen.smooth_points), seen.size / 2
     beyond = np.abs(points) - half
 
