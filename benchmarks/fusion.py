@@ -1,4 +1,4 @@
-"""Processor time from three depth images to obstacles. It also runs on earlier releases: `python benchmarks/fusion.py`."""
+"""Processor time from three depth images to obstacles. On earlier releases too: `python benchmarks/fusion.py`."""
 
 import sys
 import time
@@ -23,7 +23,12 @@ ROUNDS = 4  # the first loads the kernels, and is not counted
 def main(sensors="realistic", seed=1):
     with bridge.connect(SimBackend("clutter", seed, sensors), quiet=True) as cell:
         config, observations = cell.config, [cell.move_to(position=place).observation for place in PLACES]
-    monitor, world, robot, times = CameraMonitor and CameraMonitor(config), World(config), RobotVolume(config, [0.085]), []
+    monitor, world, robot, times = (
+        CameraMonitor and CameraMonitor(config),
+        World(config),
+        RobotVolume(config, [0.085]),
+        [],
+    )
     for seen in observations * ROUNDS:
         stamps = [time.process_time()]
         if monitor is None:
@@ -36,7 +41,9 @@ def main(sensors="realistic", seed=1):
         world.obstacles()
         times.append(np.diff([*stamps, time.process_time()]))
     checking, fusing, sorting = np.median(times[len(PLACES) :], axis=0) * 1000
-    print(f"{sensors} sensors: checking the cameras {checking:.1f} ms, fusing {fusing:.1f} ms, obstacles {sorting:.1f} ms")
+    print(
+        f"{sensors} sensors: checking the cameras {checking:.1f} ms, fusing {fusing:.1f} ms, obstacles {sorting:.1f} ms"
+    )
 
 
 if __name__ == "__main__":

@@ -82,7 +82,11 @@ def _tightest(points: Array) -> _Fit:
     principal[:, 0] *= np.sign(np.linalg.det(principal))
     outermost = few[np.argmax(_SPHERE @ few.T, axis=1)]
     _, axes, share = min(
-        ((_rounded_box(outermost, axes, share)[0], axes, share) for axes in (np.eye(3), principal) for share in ROUNDNESS),
+        (
+            (_rounded_box(outermost, axes, share)[0], axes, share)
+            for axes in (np.eye(3), principal)
+            for share in ROUNDNESS
+        ),
         key=lambda tried: tried[0],
     )
     return _rounded_box(points, axes, share)

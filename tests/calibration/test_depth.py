@@ -16,7 +16,10 @@ def test_depth_that_is_right_is_left_alone_and_a_wrong_scale_and_offset_are_foun
     fit = fit_cameras(capture)
     assert with_depth(capture, fit)["wrist"].depth is None
     images = [shot.images["wrist"] for shot in capture.shots]
-    wrong = [image.model_copy(update={"depth": np.where(image.depth > 0, image.depth * 0.985 - 0.002, 0)}) for image in images]
+    wrong = [
+        image.model_copy(update={"depth": np.where(image.depth > 0, image.depth * 0.985 - 0.002, 0)})
+        for image in images
+    ]
     found = with_depth(with_images(capture, [{"wrist": image} for image in wrong]), fit)["wrist"].depth
     for true in (0.25, 0.5):
         measured = true * 0.985 - 0.002
