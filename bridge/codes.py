@@ -31,6 +31,7 @@ class Code(StrEnum):
     COLLISION = auto()
     NOT_HOLDING = auto()
     ALREADY_HOLDING = auto()
+    UNSUPPORTED = auto()
 
     # Actions.
     STOPPED = auto()
@@ -45,6 +46,7 @@ class Code(StrEnum):
     DROPPED = auto()
     SLIPPED = auto()
     DISPLACED = auto()
+    SPILLED = auto()
     UNCONFIRMED = auto()
     POLICY_ERROR = auto()
     POLICY_LIMIT = auto()

@@ -168,9 +168,118 @@ class Inserting:
     speed: float = 0.1  # m/s between pushes
 
 
+@dataclass(frozen=True)
+class Routing:
+    level: float = radians(2)  # of tilt that keep_level allows
+    corner: float = 0.1  # of joint travel that a waypoint's rounded corner may take
+    rises: tuple[float, ...] = (0.0, 0.05, 0.12, 0.2, 0.3)  # above the higher end, at which a detour may pass
+
+
+@dataclass(frozen=True)
+class Orienting:
+    tolerance: float = radians(3)
+    regrasps: int = 3
+    leans: tuple[float, ...] = (radians(45), radians(60), radians(30), radians(80))  # of a new grip, from the vertical
+    quarter_turn: float = radians(115)  # an object that must tip further than this goes by way of its side
+
+
+@dataclass(frozen=True)
+class Guiding:
+    creep: float = 0.008  # m/s at which a guide is first felt out
+    speed_per_metre: float = 0.9  # m/s gained for each metre that it has been followed
+    acceleration: float = 0.3  # m/s^2
+    easy_load: float = 5.0  # across the way, from which the hand slows
+    hard_load: float = 16.0  # and at which it all but stands
+    side_load: float = 28.0  # at which it gives up
+    spacing: float = 0.001  # between the positions that the guide is fitted to
+    scatter: float = 0.0006  # of those about the guide
+    direction_doubt: float = 0.25  # one standard deviation of the first guess at its direction
+    smoothing: float = 0.3  # share of each new wrench sample
+    dwell: float = 0.12  # for which an end stop must bear the force
+    stalled: float = 3.0  # without progress, after which it gives up
+
+
+@dataclass(frozen=True)
+class Swinging:
+    speed: float = 0.06  # m/s
+    turning_speed: float = 0.45  # rad/s
+    curvature_doubt: float = 6.0  # per metre: one standard deviation before anything is felt
+    radii: tuple[float, float] = (0.04, 1.2)  # from the hinge to the handle
+    telling_arc: float = 0.04  # after which the hinge is known well enough to plan by
+    telling_angle: float = radians(14)
+    straight: float = 0.09  # of travel without a bend, after which there is no hinge
+    fixed: float = 0.006  # of travel, within which a stop means that it did not move
+    tolerance: float = radians(5)
+    grip: float = 50.0
+    grips: int = 3
+    panel_radius: float = 0.08  # round the handle, in which its door is looked for
+    proud: tuple[float, float] = (0.005, 0.08)  # that a handle stands off its door
+    flat: float = 0.003  # within which points lie on the door
+    leans: tuple[float, ...] = (0.0, radians(30), radians(55), radians(90))  # of the fingers, from square to the door
+    looking_distance: float = 0.08
+
+
+@dataclass(frozen=True)
+class Pushing:
+    tolerance: float = 0.004  # at which it stops correcting
+    accepted: float = 0.007  # which leaves 3 mm for the cameras' error
+    strokes: int = 8
+    longest_stroke: float = 0.16
+    speed: float = 0.06  # m/s
+    run_up: float = 0.012
+    heights: tuple[float, float] = (0.004, 0.012)  # of the fingertips above the surface
+    leans: tuple[float, ...] = (radians(20), radians(40), 0.0, radians(60))  # of the fingers, towards the object
+    spread: float = 0.55  # the fingers' share of the object's breadth
+    looking_distance: float = 0.13
+    tipped: float = 0.012  # change in its height
+    whole: float = 0.8  # the share of its first outline that must be seen again
+
+
+@dataclass(frozen=True)
+class Wiping:
+    tolerance: float = 2.0
+    hover: float = 0.02
+    search: float = 0.025  # past where the surface should be
+    landing_speed: float = 0.012  # m/s
+    speed: float = 0.04
+    acceleration: float = 0.05  # m/s^2
+    response: float = 0.08  # the force loop's time constant
+    dampings: tuple[float, float] = (60.0, 2500.0)  # N s/m
+    slope_length: float = 0.012  # over which the surface's slope is learnt
+    averaging: float = 0.15  # over which the force is judged
+    zeroing: float = 0.2
+    settling: float = 4.0  # the longest wait for the force to come right
+    off_surface: float = 0.03  # from the plane of the path, at which the surface is lost
+    friction: float = 1.5  # the most that the guard allows for
+
+
+@dataclass(frozen=True)
+class Pouring:
+    tilt: float = radians(125)
+    least_tilt: float = radians(105)  # that empties a vessel with straight sides
+    step: float = radians(12.5)  # between the tilts that are planned
+    rate: float = 0.4  # rad/s
+    dosing_rates: tuple[float, float] = (0.2, 0.05)  # before anything flows, and after
+    righting_rate: float = 1.0
+    draining: float = 1.0
+    room: float = 0.008  # round the vessel and the hand
+    highest_lip: float = 0.07  # above the other's rim, once it lies level
+    set_back: float = 0.4  # of the other's radius: what is poured flies on
+    least_opening: float = 0.8  # as a share of the held vessel's
+    hollow: float = 0.01  # below its rim that a vessel's middle lies
+    weighing: float = 1.0
+    weighing_error: float = 0.05  # kilograms, in the weight that a grasp felt
+    drift: float = 0.002  # kilograms a second that a wrist sensor's zero may wander
+    share: float = 0.1  # of the mass, within which a pour is right
+    lead: float = 0.35  # for which it goes on flowing once the vessel turns back
+    rounds: int = 5
+
+
 EXECUTION, FEELING, YIELDING, HOLDING = Execution(), Feeling(), Yielding(), Holding()
 LIFTING, PLACING, INSERTING = Lifting(), Placing(), Inserting()
 PINCHING, SLIDING, TURNING = Pinching(), Sliding(), Turning()
+ROUTING, ORIENTING, GUIDING = Routing(), Orienting(), Guiding()
+SWINGING, PUSHING, WIPING, POURING = Swinging(), Pushing(), Wiping(), Pouring()
 
 
 def for_the_record() -> dict[str, dict[str, Any]]:

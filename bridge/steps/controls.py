@@ -68,13 +68,20 @@ def plan_approach(scene: PlanningScene, pose: Array, opening: float, wind_up: fl
     start, kinematics = scene.state.joints(), scene.kinematics
     goals = require_reachable(scene.config, kinematics, pose, start)
     goals.sort(key=lambda goal: _effort(kinematics, start, goal, wind_up))
+    return approach_to(scene, goals, opening)
+
+
+def approach_to(scene: PlanningScene, goals: list[Array], opening: float) -> Approach:
+    """A clear way to the first of these joint positions that has one, ending along the fingers."""
+    start, kinematics = scene.state.joints(), scene.kinematics
     widths = [scene.state.fingers().width, opening]
     travelling = scene.checker(widths, empty_hand=True)
     near = travelling.with_hand(scene.volume([opening], start, empty_hand=True))
     problems = []
     for goal in goals:
         try:
-            way_out = straight_path(kinematics, goal, shifted(kinematics.pose(goal), -PINCHING.standoff * pose[:3, 2]))
+            pose = kinematics.pose(goal)
+            way_out = straight_path(kinematics, goal, shifted(pose, -PINCHING.standoff * pose[:3, 2]))
             near.require_clear(way_out, "At the control")
             travelling.require_clear(way_out[-1], "Above the control")
             return Approach(scene.plan(travelling, [way_out[-1]]), way_out[::-1], opening, ARRIVAL)

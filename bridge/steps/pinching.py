@@ -49,6 +49,12 @@ class Pinch:
     width: float = 0.0
     _overloads: int = 0  # in a row
 
+    @property
+    def point(self) -> Array:
+        """The middle of where the pads hold the control, in metres in the tool frame."""
+        gripper = self.scene.gripper
+        return np.array([0.0, 0.0, gripper.pad_tip + gripper.reach(self.width) - PINCHING.bites[0] / 2])
+
     def close(self) -> None:
         self.executor.enter("close")
         if not self._close_with(PINCHING.force):

@@ -1,0 +1,75 @@
+"""The door or the lid that a handle stands on."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from bridge.geometry import Array, frame_from_axes, unit
+from bridge.parameters import SWINGING
+from bridge.perception.segmentation import clusters
+
+TRIALS, SAMPLED = 600, 900
+FEWEST_POINTS = 40
+IN_FRONT = 1.5  # what a point in front of a plane counts against it: only the handle should be there
+REACH = 0.6  # metres from its handle within which a panel is followed
+SPACING = 0.008
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Metres in base_link."""
+
+    foot: Array  # on the panel, behind the handle
+    normal: Array  # towards the handle
+
+    def heights(self, points: Array) -> Array:
+        return (points - self.foot) @ self.normal
+
+
+def find_panel(points: Array, handle: Array, facing: Array | None = None, within: float = np.pi) -> Panel | None:
+    """The plane that has most points near a handle and fewest before it. It lies `within` radians of `facing`."""
+    near = points[np.linalg.norm(points - handle, axis=1) < SWINGING.panel_radius] - handle
+    if len(near) < FEWEST_POINTS:
+        return None
+    some = near[:: len(near) // SAMPLED + 1]
+    first, second, third = some[np.random.default_rng(0).integers(len(some), size=(3, TRIALS))]
+    normals = np.cross(second - first, third - first)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12
+    depths = -(normals * first).sum(1)
+    normals, depths = normals * np.sign(depths)[:, None], np.abs(depths)
+    heights = some @ normals.T + depths
+    scores = (np.abs(heights) < SWINGING.flat).sum(0) - IN_FRONT * (heights > 2 * SWINGING.flat).sum(0)
+    allowed = (depths > SWINGING.proud[0]) & (depths < SWINGING.proud[1])
+    if facing is not None:
+        allowed &= normals @ facing >= np.cos(within)
+    if not allowed.any():
+        return None
+    best = int(np.argmax(np.where(allowed, scores, -np.inf)))
+    normal, middle = normals[best], first[best]
+    if scores[best] * len(near) / len(some) < FEWEST_POINTS / 4:
+        return None
+    for flat in SWINGING.flat * np.array([1.3, 1.0, 0.8]):
+        on = near[np.abs((near - middle) @ normal) < flat]
+        if len(on) < FEWEST_POINTS:
+            return None
+        middle, fitted = on.mean(0), np.linalg.eigh(np.cov(on.T))[1][:, 0]
+        normal = fitted * np.sign(fitted @ normal)
+    return Panel(handle + (middle @ normal) * normal, normal)
+
+
+def likely_hinges(points: Array, panel: Panel) -> list[Array]:
+    """From the handle's foot to each edge of the panel, likeliest first: a handle is far from its hinge."""
+    axes = frame_from_axes(panel.normal, (1, 0, 0))[:, :2]
+    on = points[np.abs(panel.heights(points)) < 1.5 * SWINGING.flat] - panel.foot
+    flat = np.unique(np.round(on[np.linalg.norm(on, axis=1) < REACH] @ axes / SPACING), axis=0) * SPACING
+    if len(flat) < FEWEST_POINTS:
+        return []
+    labels = clusters(flat, 1.6 * SPACING)
+    nearby = labels[(np.linalg.norm(flat, axis=1) < SWINGING.panel_radius) & (labels >= 0)]
+    own = flat[labels == np.bincount(nearby).argmax()] if len(nearby) else flat
+    angle = np.radians(cv2.minAreaRect((own * 1000).astype(np.float32))[2]) + np.arange(4) * np.pi / 2
+    ways = np.column_stack([np.cos(angle), np.sin(angle)])
+    extents = np.maximum((own @ ways.T).max(0), SPACING)
+    order = np.argsort(-extents / (extents + np.roll(extents, 2)))
+    return [extents[index] * unit(axes @ ways[index]) for index in order]

@@ -1,0 +1,149 @@
+"""Taking a door or a lid round its hinge, with a new grip if the arm cannot go all the way with one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bridge.codes import Code
+from bridge.core.executor import Executor
+from bridge.core.scene import PlanningScene
+from bridge.errors import CannotDo
+from bridge.geometry import Array, describe, invert, norm, transform, unit
+from bridge.grasping.signals import Sighting
+from bridge.motion.collision import CollisionChecker
+from bridge.parameters import SWINGING
+from bridge.perception.panels import Panel, find_panel, likely_hinges
+from bridge.steps.guiding import Arc, GuidedMove
+from bridge.steps.handles import Handle, plan_grip, see_handle, share_within_reach
+from bridge.steps.pinching import ON_A_CONTROL, Pinch, pinching
+
+USUAL_RADIUS = 0.2  # metres from a handle to a hinge that cannot be seen
+THICKNESS = 0.025  # metres behind its face that count as the door
+BEYOND = 0.06  # metres past its handle that a door may reach
+GAIN = 0.1  # of the swing, that another grip must add to be worth taking
+MOVED_OFF = 0.5  # the share of the handle's points seen through, from which it is not where it was let go
+
+
+@dataclass
+class Swinging:
+    """Keeps count of a swing. Angles are in radians, and positive the way that was asked for."""
+
+    goal: float
+    sense: float  # 1 pulls, and -1 pushes
+    limit: float  # newtons
+    angle: float = 0.0
+    at_stop: bool = False
+    side_load: float = 0.0
+    arc: Arc | None = None  # from where the handle is now, once it has been felt
+
+    def run(self, executor: Executor, scene: PlanningScene, handle: Handle) -> None:
+        for grip in range(SWINGING.grips):
+            arcs = [self.arc] if self.arc else self._guesses(scene, handle)
+            checker = _checker_without(scene, _door(scene, handle, arcs[0].radius))
+            plan = plan_grip(scene, handle, arcs, self.goal - self.angle, checker)
+            with pinching(executor, scene, plan, max(SWINGING.grip, 2 * self.limit)) as pinch:
+                before = scene.state.tcp_pose()
+                scene.world.forget(_door(scene, handle, arcs[0].radius))
+                done = self._with_one_grip(pinch, handle, may_go_back=grip == 0)
+                motion = scene.state.tcp_pose() @ invert(before)
+            handle = self._require_stayed(executor, scene, handle, motion)
+            if done:
+                return
+            handle = see_handle(scene, handle.position, handle.panel.normal)
+        raise CannotDo(Code.UNREACHABLE, f"{self.summary}, and the arm can follow it no further with any grip.")
+
+    @property
+    def summary(self) -> str:
+        return f"It swung {self.sense * self.angle:.2f} rad ({np.degrees(self.angle):.0f} degrees)"
+
+    def _guesses(self, scene: PlanningScene, handle: Handle) -> list[Arc]:
+        way = self.sense * handle.panel.normal
+        hinges = likely_hinges(scene.world.cloud.points, handle.panel)[:2]
+        hinges = hinges or [USUAL_RADIUS * side * unit(np.cross(way, (1e-3, 0, 1))) for side in (1, -1)]
+        radii = [np.clip(norm(hinge), 2 * SWINGING.radii[0], SWINGING.radii[1]) for hinge in hinges]
+        return [Arc(handle.panel.foot, way, unit(hinge) / radius) for hinge, radius in zip(hinges, radii, strict=True)]
+
+    def _with_one_grip(self, pinch: Pinch, handle: Handle, may_go_back: bool) -> bool:
+        """Whether the swing is over."""
+        executor, scene, began = pinch.executor, pinch.scene, self.angle
+        way = self.arc.tangent if self.arc else self.sense * handle.panel.normal
+        tcp, wanted = scene.state.tcp_pose(), self.goal - began
+        move = GuidedMove(tcp, pinch.point, way, pinch.zero, self.limit, SWINGING.curvature_doubt)
+        try:
+            self._go(pinch, move, wanted, feeling=True)
+            if move.ending != "asked":
+                return self._conclude(move)
+            if move.arc.radius > SWINGING.radii[1]:
+                message = f"The handle went {move.distance * 1000:.0f} mm in a straight line, so it has no hinge."
+                raise CannotDo(Code.NO_OBJECT, f"{message} For a drawer, use slide.")
+            checker, rest = scene.checker_allowing(ON_A_CONTROL), wanted - move.angle
+            share = share_within_reach(checker, scene.state.joints(), move.arc, rest)
+            if share < 1 and may_go_back:  # a lid that was let go half way would fall
+                executor.stream(move.controller(lambda: move.distance, lambda: SWINGING.speed, -1.0), ON_A_CONTROL)
+                return False
+            self._go(pinch, move, wanted if share == 1 else move.angle + max(0.0, share - GAIN) * rest)
+            return self._conclude(move) and (share == 1 or self.at_stop)
+        finally:
+            self.side_load = max(self.side_load, move.side_load)
+            if move.arc.radius < SWINGING.radii[1] and move.distance > -SWINGING.fixed:
+                self.angle, motion = began + move.angle, move.arc.motion(move.angle)[:3, :3]
+                self.arc = Arc(move.point, move.tangent, motion @ move.arc.curvature)
+
+    def _go(self, pinch: Pinch, move: GuidedMove, angle: float, feeling: bool = False) -> None:
+        """To an angle on the arc; if `feeling`, only until the hinge is known."""
+
+        def left() -> float | None:
+            known = move.distance > SWINGING.telling_arc and move.angle > SWINGING.telling_angle
+            if feeling and (known or move.distance > SWINGING.straight):
+                return None
+            # Early fits may take a slip for a tight bend.
+            return max((angle - move.angle) * move.arc.radius, angle * 1.5 * SWINGING.radii[0] - move.distance)
+
+        def fastest() -> float:
+            return min(SWINGING.speed, SWINGING.turning_speed * move.arc.radius)
+
+        pinch.executor.enter("swing")
+        pinch.executor.stream(move.controller(left, fastest), ON_A_CONTROL, allowance=self.limit)
+        pinch.require_grip()
+
+    def _conclude(self, move: GuidedMove) -> bool:
+        self.at_stop = move.ending == "stop"
+        if move.ending != "arrived" and move.distance < SWINGING.fixed and self.angle == 0:
+            advice = "It is fixed, latched or at its end stop; if it is only stiff, pass a higher force."
+            raise CannotDo(Code.STUCK, f"The handle does not move under {self.limit:g} N. {advice}")
+        if move.ending == "jammed":
+            raise CannotDo(
+                Code.JAMMED, f"The handle jammed under {move.side_load:.0f} N from the side, and was let go."
+            )
+        return True
+
+    def _require_stayed(self, executor: Executor, scene: PlanningScene, handle: Handle, motion: Array) -> Handle:
+        """The cameras' angle replaces the hand's. Returns the handle where it is now."""
+        executor.enter("confirm")
+        scene.look()
+        position, normal = transform(motion, handle.position), motion[:3, :3] @ handle.panel.normal
+        moved = Handle(position, handle.cloud.moved(motion), Panel(transform(motion, handle.panel.foot), normal))
+        sighting = Sighting.of_cloud(scene.views, moved.cloud, 0.004)
+        panel = find_panel(scene.world.latest.points, position, normal, np.radians(25))
+        if sighting.decided and sighting.absent_share > MOVED_OFF:
+            message = f"{self.summary}, but the handle is no longer at {describe(position)}: it moved when let go."
+            raise CannotDo(Code.DISPLACED, f"{message} A lid stays open only past upright.", angle=None)
+        if panel is not None and self.arc is not None:
+            self.angle += float(np.arcsin(np.cross(normal, panel.normal) @ self.arc.axis))
+        elif not sighting.decided:
+            raise CannotDo(Code.UNCONFIRMED, f"{self.summary}, but no camera shows whether it stayed there. Look.")
+        return moved
+
+
+def _door(scene: PlanningScene, handle: Handle, radius: float) -> Array:
+    """Which points of the world may move with a handle that is `radius` metres from its hinge."""
+    points = scene.world.cloud.points
+    heights, distances = handle.panel.heights(points), np.linalg.norm(points - handle.position, axis=1)
+    on_it = (heights > -THICKNESS) & (heights < 2 * SWINGING.flat) & (distances < 1.5 * radius + BEYOND)
+    return on_it | ((heights > 0) & (distances < 1.5 * BEYOND))
+
+
+def _checker_without(scene: PlanningScene, door: Array) -> CollisionChecker:
+    start = scene.state.joints()
+    robot = scene.volume([0.0, scene.gripper.max_width / 3], start, empty_hand=True)
+    return CollisionChecker(scene.config, robot, scene.world.cloud.points[~door], start).touching()
