@@ -138,6 +138,10 @@ class Cell:
         speed: float | None = None,
         until_contact: float | None = None,
         preview: bool = False,
+        rotate: ArrayLike | None = None,
+        via: ArrayLike | None = None,
+        keep_level: bool | None = None,
+        home: bool | None = None,
         request_id: str | None = None,
     ) -> contract.MoveToResult:
         return self._checked("move_to", contract.MoveToResult, locals())
@@ -156,7 +160,14 @@ class Cell:
         return self._checked("grasp", contract.GraspResult, locals())
 
     def place(
-        self, point: str | None = None, *, position: ArrayLike | None = None, request_id: str | None = None
+        self,
+        point: str | None = None,
+        *,
+        position: ArrayLike | None = None,
+        up: ArrayLike | None = None,
+        yaw: float | None = None,
+        approach: ArrayLike | None = None,
+        request_id: str | None = None,
     ) -> contract.PlaceResult:
         return self._checked("place", contract.PlaceResult, locals())
 
@@ -196,6 +207,7 @@ class Cell:
         force: float | None = None,
         until_stop: bool = False,
         speed: float | None = None,
+        jaw: ArrayLike | None = None,
         request_id: str | None = None,
     ) -> contract.SlideResult:
         return self._checked("slide", contract.SlideResult, locals())
@@ -207,6 +219,8 @@ class Cell:
         position: ArrayLike | None = None,
         depth: float | None = None,
         force: float | None = None,
+        approach: ArrayLike | None = None,
+        tip: ArrayLike | None = None,
         request_id: str | None = None,
     ) -> contract.InsertResult:
         return self._checked("insert", contract.InsertResult, locals())
@@ -223,6 +237,35 @@ class Cell:
         request_id: str | None = None,
     ) -> contract.DoseResult:
         return self._checked("dose", contract.DoseResult, locals())
+
+    def push(
+        self, point: str, to: ArrayLike, *, force: float | None = None, request_id: str | None = None
+    ) -> contract.PushResult:
+        return self._checked("push", contract.PushResult, locals())
+
+    def swing(
+        self,
+        point: str,
+        angle: float,
+        *,
+        force: float | None = None,
+        until_stop: bool = False,
+        request_id: str | None = None,
+    ) -> contract.SwingResult:
+        return self._checked("swing", contract.SwingResult, locals())
+
+    def wipe(
+        self,
+        path: ArrayLike,
+        force: float | None = None,
+        *,
+        approach: ArrayLike | None = None,
+        request_id: str | None = None,
+    ) -> contract.WipeResult:
+        return self._checked("wipe", contract.WipeResult, locals())
+
+    def pour(self, point: str, mass: float | None = None, *, request_id: str | None = None) -> contract.PourResult:
+        return self._checked("pour", contract.PourResult, locals())
 
     def close(self, reason: str = "closed") -> None:
         """End an embedded run and close its record, or leave a remote one."""

@@ -12,7 +12,7 @@ from bridge.steps.confirming import Lifted, confirm_lift, sense_before
 from bridge.steps.gripping import close_on, firm_up
 from bridge.steps.lifting import lift
 from bridge.steps.previewing import preview
-from bridge.steps.reaching import choose_grasp
+from bridge.steps.reaching import Reach, Target, choose_grasp
 from bridge.steps.retrying import next_grasp, require_good_hold
 from bridge.steps.targeting import aim_at
 
@@ -23,7 +23,14 @@ def grasp(context: ToolContext, request: Grasp) -> GraspResult:
     require_empty_hand(scene, "Place it, or open the gripper.")
     if request.preview:
         return preview(context.observations, executor, scene, target)
-    reach, force = choose_grasp(executor, scene, target), request.force or HOLDING.force
+    lifted = pick_up(context, target, choose_grasp(executor, scene, target), request.force)
+    assert scene.attached is not None
+    return _report(lifted, scene.attached, attempts=len(target.tried))
+
+
+def pick_up(context: ToolContext, target: Target, reach: Reach, wanted_force: float | None = None) -> Lifted:
+    """`place` and `pour` take their new grips with this too. With no force in newtons, the grip suits the weight."""
+    executor, scene, force = context.executor, context.scene, wanted_force or HOLDING.force
     while True:
         target.tried.append(reach.grip)
         try:
@@ -34,10 +41,10 @@ def grasp(context: ToolContext, request: Grasp) -> GraspResult:
             lifted = confirm_lift(executor, scene, before, attached)
             require_good_hold(executor, scene, target, before, lifted, way_up)
             context.observations.outdate_marks(lifted.source)
-            if request.force is None:
+            if wanted_force is None:
                 firm_up(executor, scene)
             require_still_held(executor, scene)
-            return _report(lifted, scene.attached or attached, attempts=len(target.tried))
+            return lifted
         except CannotDo as miss:
             reach = next_grasp(executor, scene, target, reach, miss)
 

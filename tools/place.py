@@ -1,15 +1,19 @@
+from functools import partial
+
 import numpy as np
 
 from bridge.codes import Code
 from bridge.contract.skills import PLACE, Place, PlaceResult
 from bridge.errors import CannotDo
 from bridge.gate.context import Tool, ToolContext
-from bridge.geometry import Array, describe, triple
-from bridge.parameters import PLACING
+from bridge.geometry import UP, Array, describe, triple, unit
+from bridge.grasping.orienting import Stance
+from bridge.parameters import ORIENTING, PLACING
 from bridge.steps.carrying import require_holding
-from bridge.steps.landing import land
-from bridge.steps.placing import aim, surface_below
-from bridge.steps.releasing import release, require_stayed
+from bridge.steps.placing import surface_below
+from bridge.steps.regrasping import Placer, Rested
+
+from .grasp import pick_up
 
 ON_THE_TABLE = 0.01  # metres: a mark this low is on the table, whatever noise makes of its normal
 
@@ -18,18 +22,24 @@ def place(context: ToolContext, request: Place) -> PlaceResult:
     executor, scene = context.executor, context.scene
     scene.refresh()
     spot = _spot(context, request)
-    attached = require_holding(executor, scene, "Grasp something first.")
-    attached, landing = aim(executor, scene, attached, spot)
-    land(executor, scene, attached, landing)
-    base = (scene.state.tcp_pose() @ attached.base)[:3, 3]
-    base[2] = np.clip(spot[2], base[2], base[2] + attached.unseen_height)
-    left = release(executor, scene, attached, landing.opening)
-    left, position = require_stayed(executor, scene, left, base, spot)
-    message = (
-        f"Set down with the middle of its base at {describe(position)} and its top at z = "
-        f"{left.points[:, 2].max():.3f}. The wrist felt it land, and the cameras see it there."
-    )
-    return PlaceResult(position=triple(position), contact=True, message=message)
+    require_holding(executor, scene, "Grasp something first.")
+    stance = Stance(unit(request.up or UP), request.yaw, None if request.approach is None else unit(request.approach))
+    placer = Placer(executor, scene, context.observations, partial(pick_up, context))
+    rested = placer.place(spot, stance)
+    fields = {"position": triple(rested.position), "contact": True, "regrasps": placer.regrasps}
+    down = f"Set down with the middle of its base at {describe(rested.position)}"
+    if stance.yaw is not None and abs(off := _yaw_error(rested, stance)) > ORIENTING.tolerance:
+        raise CannotDo(
+            Code.DISPLACED, f"{down}, but it turned {np.degrees(off):.0f} degrees as it was let go.", **fields
+        )
+    top = rested.cloud.points[:, 2].max()
+    message = f"{down} and its top at z = {top:.3f}. The wrist felt it land, and the cameras see it there."
+    return PlaceResult.model_validate({**fields, "message": message})
+
+
+def _yaw_error(rested: Rested, stance: Stance) -> float:
+    error = rested.turned @ stance.rotation.T
+    return float(np.arctan2(error[1, 0] - error[0, 1], error[0, 0] + error[1, 1]))
 
 
 def _spot(context: ToolContext, request: Place) -> Array:

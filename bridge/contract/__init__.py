@@ -1,10 +1,11 @@
 """The tool contract. These models are its only definition: schemas and interfaces are generated from them."""
 
 from bridge.codes import Code
-from bridge.contract import basic, bench, objects, skills, spatial
+from bridge.contract import basic, bench, chores, objects, skills, spatial
 from bridge.contract.base import Cites, Effect, Request, Result, Status, Tier, ToolSpec
 from bridge.contract.basic import GripperResult, MoveJointsResult, ObserveResult, SolveIkResult
 from bridge.contract.bench import DoseResult, InsertResult, PressResult, SlideResult, TurnResult
+from bridge.contract.chores import PourResult, PushResult, SwingResult, WipeResult
 from bridge.contract.objects import FindResult, OrthoViewResult, SceneObject, SegmentResult
 from bridge.contract.observation import ActionResult, Image, Observation, RobotState
 from bridge.contract.skills import GraspResult, HoldSignals, PlaceResult
@@ -12,7 +13,7 @@ from bridge.contract.spatial import MarkPointResult, MoveToResult
 
 BUILT_IN_TOOLS: dict[str, ToolSpec] = {
     spec.name: spec
-    for module in (basic, spatial, objects, skills, bench)
+    for module in (basic, spatial, objects, skills, bench, chores)
     for spec in vars(module).values()
     if isinstance(spec, ToolSpec)
 }
@@ -37,7 +38,9 @@ __all__ = [
     "ObserveResult",
     "OrthoViewResult",
     "PlaceResult",
+    "PourResult",
     "PressResult",
+    "PushResult",
     "Request",
     "Result",
     "RobotState",
@@ -46,7 +49,9 @@ __all__ = [
     "SlideResult",
     "SolveIkResult",
     "Status",
+    "SwingResult",
     "Tier",
     "ToolSpec",
     "TurnResult",
+    "WipeResult",
 ]

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from bridge.contract.base import NUMERIC, Cites, Direction, Name, Request, ToolSpec, Vector, number
+from bridge.contract.base import NUMERIC, Cites, Direction, Name, Request, Since, ToolSpec, Vector, number
 from bridge.contract.basic import Speed
 from bridge.contract.observation import ActionResult
 from bridge.contract.spatial import require_one_of
@@ -71,6 +71,9 @@ class Slide(OnControl):
     force: Force = Field(15.0, description="Newtons, 3 to 100, that count as an end stop.")
     until_stop: bool = Field(False, description="Slide until an end stop, which must come within delta.")
     speed: Speed = 1.0
+    jaw: Annotated[Direction | None, Since(2)] = Field(
+        None, description="The line the fingers close along. Default: chosen for you."
+    )
 
     @model_validator(mode="after")
     def _goes_somewhere(self) -> Self:
@@ -85,14 +88,22 @@ class SlideResult(ActionResult):
 
 
 class Insert(AtSpot):
-    """Push the held object straight down into a socket, feeling round for the opening if it lands on the rim,
+    """Push the held object straight into a socket, feeling round for the opening if it lands on the rim,
     then release it and withdraw. Mark the middle of the socket's floor, or give the middle of its mouth and a
     depth. Use grasp to pull it out again."""
 
     depth: Annotated[float, number(ge=0, le=0.15), NUMERIC] = Field(
-        0.0, description="Metres below the spot at which the object's base is home, 0 to 0.15."
+        0.0, description="Metres past the spot at which the object's base is home, 0 to 0.15."
     )
     force: Force = Field(8.0, description="Newtons to push with, 3 to 100.")
+    approach: Annotated[Direction | None, Since(2)] = Field(
+        None, description="The direction into the socket. Default: down."
+    )
+    tip: Annotated[Direction | None, Since(2)] = Field(
+        None,
+        description="The direction in base_link, as the object lay when grasped, of the end that goes in. Default: "
+        "its base; for a lying object and a socket in a side, the end that points more nearly that way.",
+    )
 
 
 class InsertResult(ActionResult):

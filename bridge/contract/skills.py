@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from bridge.contract.base import Cites, Direction, Name, Request, Since, ToolSpec, Vector
+from bridge.contract.base import Cites, Direction, Name, Number, Request, Since, ToolSpec, Vector
 from bridge.contract.basic import GripForce
 from bridge.contract.media import ColourImage
 from bridge.contract.observation import ActionResult
@@ -75,13 +75,24 @@ class GraspResult(ActionResult):
 
 
 class Place(Request):
-    """Set the held object down the way up it was picked, with the middle of its base at a spot on the table, in a
-    container or on another object. Goes round obstacles, lowers until contact, releases, withdraws and checks that
-    the object stayed. Give point or position."""
+    """Set the held object down with the middle of its base at a spot on the table, in a container or on another
+    object. Goes round obstacles, lowers until contact, releases, withdraws and checks that the object stayed. Give
+    point or position. For up, yaw or approach it may set the object down and take a new grip."""
 
     point: Annotated[Name | None, Cites("mark")] = Field(None, description="A mark on the surface to use.")
     position: Vector | None = Field(
         None, description="Metres in base_link. The object goes onto the first surface at or below it."
+    )
+    up: Annotated[Direction | None, Since(2)] = Field(
+        None,
+        description="The direction in base_link, as the object lay when grasped, that is to point up: for a lying "
+        "bottle, from its base to its neck. Default: [0, 0, 1].",
+    )
+    yaw: Annotated[Number | None, Since(2)] = Field(
+        None, description="Radians anticlockwise about the vertical, from how it lay. Default: whatever fits."
+    )
+    approach: Annotated[Direction | None, Since(2)] = Field(
+        None, description="Where the fingers point as they let go: level, to reach into a cupboard."
     )
 
     @model_validator(mode="after")
@@ -93,6 +104,7 @@ class Place(Request):
 class PlaceResult(ActionResult):
     position: Vector | None = Field(None, description="Where the middle of the object's base was set down.")
     contact: bool | None = Field(None, description="The wrist felt the object land before it was released.")
+    regrasps: Annotated[int | None, Since(2)] = Field(None, description="How many new grips it took.")
 
 
 GRASP = ToolSpec("grasp", "T2", "acts", Grasp, GraspResult)

@@ -1,5 +1,6 @@
 """Tier T1: from pixels to positions, and moves between positions."""
 
+from math import hypot
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -20,6 +21,7 @@ from bridge.contract.media import ColourImage
 from bridge.contract.observation import ActionResult
 
 MAX_MARKS = 32  # in one call
+MAX_ROTATION = 12.6  # radians: two turns
 
 
 def require_one_of(request: Request, *names: str) -> None:
@@ -78,10 +80,9 @@ class MarkPointResult(Result):
 
 class MoveTo(Request):
     """Move the tool point, which lies between the fingertips, round whatever the cameras see. Give one of
-    point, position and delta. A mark lies on a surface, so add an offset such as [0, 0, 0.1] to stop above
-    it. The fingertips end 5 mm beyond the tool point when open and 18 mm when closed. To touch something, set
-    until_contact. To push it, close the fingers, go low beside it, then move on through it with until_contact above
-    its sliding force; 20 N slides most things."""
+    point, position, delta and home, or none to turn on the spot. A mark lies on a surface, so add an offset such as
+    [0, 0, 0.1] to stop above it. The fingertips end 5 mm beyond the tool point when open and 18 mm when closed. To
+    touch something, set until_contact."""
 
     point: Annotated[Name | None, Cites("mark")] = Field(None, description="A mark's id.")
     position: Vector | None = Field(None, description="Metres in base_link; z is up.")
@@ -103,10 +104,28 @@ class MoveTo(Request):
         "and stop at this force or at the target.",
     )
     preview: bool = Field(False, description="Plan and check only; nothing moves.")
+    rotate: Annotated[Vector | None, Since(2)] = Field(
+        None,
+        description="Turn about the tool point: axis in base_link times radians, right-handed, even past 180 degrees.",
+    )
+    via: Annotated[list[Vector] | None, Since(2)] = Field(
+        None, max_length=50, description="Positions to pass on the way, with rounded corners."
+    )
+    keep_level: Annotated[bool | None, Since(2)] = Field(None, description="Never tilt the hand, as for a full cup.")
+    home: Annotated[bool, Since(2)] = Field(False, description="Go back to the viewing pose in which the run began.")
 
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:
-        require_one_of(self, "point", "position", "delta")
+        placed = [name for name in ("point", "position", "delta") if getattr(self, name) is not None]
+        aimed = [name for name in ("approach", "jaw") if getattr(self, name) is not None]
+        if self.home and (placed or aimed or self.rotate or self.offset):
+            raise ValueError("home is a whole pose: give no point, position, delta, offset, approach, jaw or rotate")
+        if self.rotate and aimed:
+            raise ValueError(f"give rotate or {' and '.join(aimed)}, not both")
+        if self.rotate and hypot(*self.rotate) > MAX_ROTATION:
+            raise ValueError(f"rotate is in radians, and at most {MAX_ROTATION} long")
+        if placed or self.offset or not (self.home or aimed or self.rotate):
+            require_one_of(self, "point", "position", "delta")
         return self
 
 

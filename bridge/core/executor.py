@@ -43,6 +43,7 @@ class Executor:
         self, backend: Backend, scene: PlanningScene, observations: Observations, approver: Approver | None = None
     ) -> None:
         self.tare = WrenchTare()
+        self.home: Array | None = None  # the joints before the run's first command
         self._backend, self._scene, self._state = backend, scene, scene.state
         self._observations, self._approver = observations, approver
         self._proposed: Array | None = None  # the joint path that was last shown in this call
@@ -291,6 +292,8 @@ class Executor:
         if not self.call.moved and self._approver is not None:
             self._await_approval(self._approver)
         self._update_payload()
+        if self.home is None:
+            self.home = self._state.joints()
         self.call.moved, self._observations.current = True, False
         self.call.commands += 1
 

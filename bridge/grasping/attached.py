@@ -1,6 +1,6 @@
 """What is known about the thing between the fingers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -42,6 +42,7 @@ class AttachedObject:
     squeezed: float = 0.0  # how much wider it may spring when it is let go
     loose: bool = False  # the pads do not press on it, but are so close that it may be held all the same
     pinched: bool = False  # it was taken for a knob or a handle
+    lay: Array = field(default_factory=lambda: np.eye(3))  # base_link's axes as they were to it when it was grasped
 
     @staticmethod
     def taken(cloud: Cloud, floor: float, tool: Array, width: float, force: float) -> "AttachedObject":
@@ -50,7 +51,9 @@ class AttachedObject:
         base = make_pose(box[:3, :3], (*outline_middle(cloud.points), box[2, 3] - half_size[2]))
         to_tool = invert(tool)
         shape = Shape(HELD, TOOL_FRAME, to_tool @ box, half_size)
-        return AttachedObject(cloud.moved(to_tool), shape, to_tool @ base, width, force, tool[:3, 3])
+        return AttachedObject(
+            cloud.moved(to_tool), shape, to_tool @ base, width, force, tool[:3, 3], lay=tool[:3, :3].T
+        )
 
     def refitted(self, cloud: Cloud, floor: float, tool: Array) -> "AttachedObject":
         """The same object and grip, with the shape that `taken` finds for these arguments."""
@@ -73,7 +76,9 @@ class AttachedObject:
     def moved(self, motion: Array) -> "AttachedObject":
         """After it has made this motion, in the tool frame, between the fingers."""
         shape = replace(self.shape, pose=motion @ self.shape.pose)
-        return replace(self, cloud=self.cloud.moved(motion), shape=shape, base=motion @ self.base)
+        return replace(
+            self, cloud=self.cloud.moved(motion), shape=shape, base=motion @ self.base, lay=motion[:3, :3] @ self.lay
+        )
 
     def contains(self, tool: Array, points: Array, margin: float = 0.002) -> Array:
         """Which points in base_link lie in its box, with the tool at this pose."""

@@ -93,6 +93,7 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
             seen = attached.refitted(cloud, underside(cloud, floor, views), tcp)
         else:  # its box is fitted with the object turned back upright
             seen = attached.refitted(cloud.moved(invert(turn)), floor, invert(turn) @ tcp)
+            seen = replace(seen, lay=(invert(tcp) @ turn @ tcp)[:3, :3] @ seen.lay)
         settling = attached.width - fingers.width > LIFTING.settling
         world.assume(before.cloud[before.expected & ~claimed])
         seen = replace(seen, width=fingers.width, mass=max(mass, 0.0), confirmed=True, settling=settling)

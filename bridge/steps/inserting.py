@@ -1,4 +1,4 @@
-"""Pushing the held object down into a socket, and feeling round for the opening."""
+"""Pushing the held object into a socket along any axis, and feeling round for the opening."""
 
 from dataclasses import dataclass
 
@@ -9,44 +9,76 @@ from bridge.core.executor import Executor
 from bridge.core.motions import FINGERTIP_CONTACT, ContactSearch
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.geometry import UP, Array, describe, invert, make_pose, norm, rotation_about, shifted
+from bridge.geometry import (
+    UP,
+    Array,
+    describe,
+    frame_from_axes,
+    invert,
+    make_pose,
+    rotation_about,
+    shifted,
+    transform,
+)
 from bridge.grasping.attached import AttachedObject
-from bridge.motion.goals import turned_towards
+from bridge.grasping.orienting import present_up
+from bridge.grasping.signals import Sighting
+from bridge.motion.collision import CollisionChecker
+from bridge.motion.goals import clear_goals, solutions, turned_towards
 from bridge.motion.timing import SpeedZone
-from bridge.parameters import INSERTING
-from bridge.steps.moving import clear_line, contact_speed, execute, free_path, travel
+from bridge.parameters import HOLDING, INSERTING
+from bridge.perception.cloud import Cloud
+from bridge.steps.moving import clear_line, contact_speed, execute, travel
 
 TURNS = np.radians([0, 90, -90, 180])
 ARRIVAL = SpeedZone(length=0.012, speed=0.15)
 # A sunflower's seeds: 1.4 mm apart, out to 5.5 mm.
 SEARCH = [0.0008 * np.sqrt(index) * np.array([np.cos(2.4 * index), np.sin(2.4 * index), 0]) for index in range(48)]
+SIDEWAYS = np.cos(np.radians(45))  # the upward part of a socket's axis, below which it is in a side
+LYING = 1.2  # times as long as it is high
 
 
 @dataclass(frozen=True)
 class Socket:
-    home: Array  # where the middle of the object's base belongs
-    rim: float  # the height of its mouth
+    frame: Array  # in base_link: at where the middle of the object's base belongs, with z out of the socket
+    depth: float  # metres from there to its mouth
+
+    @property
+    def out(self) -> Array:
+        return self.frame[:3, 2]
 
 
-def find_socket(scene: PlanningScene, attached: AttachedObject, spot: Array, depth: float) -> Socket:
-    home = spot - depth * UP
+def leading_end(attached: AttachedObject, tcp: Array, way_in: Array) -> Array:
+    """The direction, as the object lay, of the end that goes into a socket unless the caller says otherwise."""
+    half, longest = attached.shape.half_size, int(np.argmax(attached.shape.half_size[:2]))
+    if -way_in[2] > SIDEWAYS or half[longest] < LYING * half[2]:
+        return -present_up(attached)
+    along = attached.shape.pose[:3, longest]
+    return attached.lay.T @ along * (1 if tcp[:3, :3] @ along @ way_in >= 0 else -1)
+
+
+def find_socket(scene: PlanningScene, attached: AttachedObject, spot: Array, depth: float, way_in: Array) -> Socket:
+    """`attached` has its base at the end that goes in."""
+    frame = make_pose(frame_from_axes(-way_in, (1, 0, 0)), home := spot + depth * way_in)
     if home[2] < scene.config.table.height_at(*home[:2]) - 0.005:
         raise CannotDo(Code.OUT_OF_BOUNDS, f"The object's base would end at {describe(home)}, under the table.")
-    points = scene.world.cloud.points
-    near = np.linalg.norm(points[:, :2] - spot[:2], axis=1) < norm(attached.shape.half_size[:2]) + INSERTING.rim_width
-    heights = points[near & (points[:, 2] < spot[2] + 2 * attached.shape.half_size[2]), 2]
-    rim = max(spot[2], float(np.quantile(heights, 0.9))) if len(heights) else spot[2]
-    if rim - home[2] < INSERTING.shallowest:
+    extent = np.abs((invert(attached.base) @ attached.shape.pose)[:3, :3]) @ attached.shape.half_size
+    points = transform(invert(frame), scene.world.cloud.points)
+    near = np.linalg.norm(points[:, :2], axis=1) < np.hypot(*extent[:2]) + INSERTING.rim_width
+    heights = points[near & (points[:, 2] < depth + 2 * extent[2]), 2]
+    rim = max(depth, float(np.quantile(heights, 0.9))) if len(heights) else depth
+    if rim < INSERTING.shallowest:
         message = f"No rim is seen round {describe(spot)}. Mark the socket's floor, give a depth, or use place."
         raise CannotDo(Code.NO_OBJECT, message)
-    free = float(attached.base[2, 3] - scene.gripper.pad_tip - scene.gripper.reach(attached.width))
-    if scene.state.tcp_pose()[2, 2] < INSERTING.downward and rim - home[2] > free + INSERTING.seated:
+    pads = scene.gripper.pad_shapes(attached.width)
+    free = min(_lowest(invert(attached.base) @ pad.pose, pad.half_size) for pad in pads)
+    if (attached.base[2, 2] < INSERTING.downward or -way_in[2] < SIDEWAYS) and rim > free + INSERTING.seated:
         raise CannotDo(
             Code.COLLISION,
-            f"The socket is {(rim - home[2]) * 1000:.0f} mm deep, but the object reaches only {free * 1000:.0f} mm "
+            f"The socket is {rim * 1000:.0f} mm deep, but the object reaches only {free * 1000:.0f} mm "
             "beyond the fingertips. Insert it that far, and then press on its top.",
         )
-    return Socket(home, rim)
+    return Socket(frame, rim)
 
 
 def base_of(scene: PlanningScene, attached: AttachedObject) -> Array:
@@ -54,13 +86,18 @@ def base_of(scene: PlanningScene, attached: AttachedObject) -> Array:
 
 
 def carry_over(executor: Executor, scene: PlanningScene, attached: AttachedObject, socket: Socket) -> None:
-    """Upright, and turned by quarters if the arm needs that: a square peg keeps its alignment."""
-    upright = turned_towards((scene.state.tcp_pose() @ attached.base)[:3, :3], UP)
-    over, checker, problems = (*socket.home[:2], socket.rim + INSERTING.hover), scene.checker(), []
+    """Along the socket's axis, and turned by quarters if the arm needs that: a square peg keeps its alignment."""
+    base, checker, problems = (scene.state.tcp_pose() @ attached.base)[:3, :3], scene.checker(), []
+    over = transform(socket.frame, (0, 0, socket.depth + INSERTING.hover))
+    if socket.out[2] < SIDEWAYS:  # by way of the vertical, so that sides which were level or upright stay so
+        tipped = frame_from_axes(socket.out, UP)
+        grips = [frame_from_axes(attached.base[:3, 2], hint) for hint in (attached.lay[:, 2], np.eye(3)[0])]
+        grip = grips[int(abs(attached.lay[:, 2] @ attached.base[:3, 2]) > SIDEWAYS)]
+        base = tipped @ grip.T @ attached.base[:3, :3]
     for turn in TURNS:
+        pose = make_pose(rotation_about(socket.out, turn) @ turned_towards(base, socket.out), over)
         try:
-            pose = make_pose(rotation_about(UP, turn) @ upright, over) @ invert(attached.base)
-            path = free_path(scene, checker, pose)
+            path = _path_to(scene, checker, pose @ invert(attached.base))
         except CannotDo as problem:
             problems.append(problem)
             continue
@@ -72,33 +109,54 @@ def carry_over(executor: Executor, scene: PlanningScene, attached: AttachedObjec
 def push_home(executor: Executor, scene: PlanningScene, attached: AttachedObject, socket: Socket, force: float) -> int:
     """Returns the number of pushes that it took. If it fails, the object is still held."""
     executor.enter("insert")
-    height = socket.rim + INSERTING.clear_of_rim
+    height = socket.depth + INSERTING.clear_of_rim
     for attempt, offset in enumerate(SEARCH, 1):
-        _move_base(executor, scene, attached, np.array([*socket.home[:2], height]) + offset)
-        down = clear_line(scene, _with_base_at(scene, attached, socket.home + offset - INSERTING.overshoot * UP))
-        push = scene.motion(down, FINGERTIP_CONTACT, ContactSearch(-UP, force), tool_speed=contact_speed(force))
-        end = execute(executor, scene, push)
-        reached = base_of(scene, attached)
-        if end.ending == "contact" and reached[2] < socket.home[2] + min(
-            INSERTING.seated, (socket.rim - socket.home[2]) / 2
-        ):
+        _move_base(executor, scene, attached, transform(socket.frame, offset + height * UP))
+        past_home = transform(socket.frame, offset - INSERTING.overshoot * UP)
+        down, search = clear_line(scene, _with_base_at(scene, attached, past_home)), ContactSearch(-socket.out, force)
+        end = execute(executor, scene, scene.motion(down, FINGERTIP_CONTACT, search, tool_speed=contact_speed(force)))
+        reached = transform(invert(socket.frame), where := base_of(scene, attached))
+        short = f"{reached[2] * 1000:.0f} mm short"
+        if end.ending == "contact" and reached[2] < min(INSERTING.seated, socket.depth / 2):
             return attempt
-        if end.ending == "contact" and reached[2] < socket.rim - 2 * INSERTING.seated:
-            short = f"{(reached[2] - socket.home[2]) * 1000:.0f} mm short"
+        if end.ending == "contact" and reached[2] < socket.depth - 2 * INSERTING.seated:
             message = f"The object entered the socket but stopped {short}. It is still held. It may need more force."
-            raise CannotDo(Code.JAMMED, message, attempts=attempt, depth=socket.rim - float(reached[2]))
-        height = max(socket.rim, reached[2]) + INSERTING.peck
-        _move_base(executor, scene, attached, np.array([*reached[:2], height]))
+            raise CannotDo(Code.JAMMED, message, attempts=attempt, depth=socket.depth - float(reached[2]))
+        height = max(socket.depth, reached[2]) + INSERTING.peck
+        _move_base(executor, scene, attached, transform(socket.frame, (*reached[:2], height)))
         if end.ending != "contact":
-            message = f"The object met no floor by {describe(reached)}, so it was not released. Give a greater depth."
+            message = f"The object met no floor by {describe(where)}, so it was not released. Give a greater depth."
             raise CannotDo(Code.NO_CONTACT, message, attempts=attempt)
     raise CannotDo(
         Code.BLOCKED,
-        f"In {len(SEARCH)} pushes round {describe(socket.home)} the object never went home: the last stopped "
-        f"{(reached[2] - socket.home[2]) * 1000:.0f} mm short. It is still held. Check that the socket is empty "
-        "and wide enough, and mark it from close by.",
+        f"In {len(SEARCH)} pushes round {describe(socket.frame[:3, 3])} the object never went home: the last stopped "
+        f"{short}. It is still held. Check that the socket is empty and wide enough, and mark it from close by.",
         attempts=len(SEARCH),
     )
+
+
+def require_still_in(executor: Executor, scene: PlanningScene, left: Cloud) -> None:
+    """For a socket in a side, in which the object may droop but must not fall out. `left` is in base_link."""
+    executor.enter("confirm")
+    scene.look()
+    sighting = Sighting.of_cloud(scene.views, left)
+    if not sighting.decided:
+        raise CannotDo(Code.UNCONFIRMED, "The object seated and was released, but no camera can see it there. Look.")
+    if sighting.absent_share > HOLDING.left_behind:
+        raise CannotDo(Code.DISPLACED, "The object seated, but fell out when it was released. Look for it.")
+
+
+def _path_to(scene: PlanningScene, checker: CollisionChecker, pose: Array) -> Array:
+    """Never with the fingers swapped, which would turn the object too."""
+    goals = solutions(scene.kinematics, pose, checker.start, either_jaw=False)
+    if clear := list(filter(checker.is_clear, goals)):
+        return scene.plan(checker, clear)
+    checker.require_clear(goals[0] if goals else clear_goals(checker, pose, checker.start)[0], "At the socket")
+    raise CannotDo(Code.UNREACHABLE, f"The arm cannot bring the object to the socket from {describe(pose[:3, 3])}.")
+
+
+def _lowest(pose: Array, half_size: Array) -> float:
+    return float(pose[2, 3] - np.abs(pose[2, :3]) @ half_size)
 
 
 def _with_base_at(scene: PlanningScene, attached: AttachedObject, position: Array) -> Array:
@@ -106,10 +164,5 @@ def _with_base_at(scene: PlanningScene, attached: AttachedObject, position: Arra
 
 
 def _move_base(executor: Executor, scene: PlanningScene, attached: AttachedObject, position: Array) -> None:
-    travel(
-        executor,
-        scene,
-        clear_line(scene, _with_base_at(scene, attached, position)),
-        FINGERTIP_CONTACT,
-        tool_speed=INSERTING.speed,
-    )
+    path = clear_line(scene, _with_base_at(scene, attached, position))
+    travel(executor, scene, path, FINGERTIP_CONTACT, tool_speed=INSERTING.speed)

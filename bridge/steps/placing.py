@@ -12,11 +12,12 @@ from bridge.core.executor import Executor
 from bridge.core.motions import AllowedCollisions
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.geometry import UP, Array, describe, invert, make_pose, rotation_about, shifted, transform
+from bridge.geometry import UP, Array, describe, invert, make_pose, shifted, transform
 from bridge.grasping.attached import AttachedObject
+from bridge.grasping.orienting import Stance, stood
 from bridge.motion.blending import blend
 from bridge.motion.collision import CollisionChecker
-from bridge.motion.goals import require_reachable, solutions, turned_towards
+from bridge.motion.goals import require_reachable, solutions
 from bridge.motion.shapes import HELD
 from bridge.motion.straight import straight_prefix
 from bridge.parameters import PLACING
@@ -25,7 +26,6 @@ from bridge.steps.approaching import BLEND
 from bridge.steps.carrying import measure_again
 from bridge.steps.moving import travel
 
-TURNS = np.radians([0, *(sign * angle for angle in range(15, 180, 15) for sign in (1, -1)), 180])
 ABOVE_SPOT = 0.002  # metres: the pose that is checked for room
 
 
@@ -36,6 +36,10 @@ class Landing:
     descent: Array
     opening: float
     allowed: AllowedCollisions
+
+
+class ObjectDoesNotFit(CannotDo):
+    """No other grip would help."""
 
 
 def surface_below(scene: PlanningScene, position: Array) -> Array:
@@ -55,13 +59,12 @@ def surface_below(scene: PlanningScene, position: Array) -> Array:
     return np.array([*position[:2], max([top, *(z for z in tops if z < position[2] + 0.008)])])
 
 
-def plan_landing(scene: PlanningScene, attached: AttachedObject, spot: Array) -> Landing:
-    """With the object upright, and turned about the vertical no more than it takes to fit."""
-    start = scene.state.joints()
-    upright = turned_towards((scene.state.tcp_pose() @ attached.base)[:3, :3], UP)
-    poses = [
-        make_pose(rotation_about(UP, turn) @ upright, spot + ABOVE_SPOT * UP) @ invert(attached.base) for turn in TURNS
-    ]
+def plan_landing(scene: PlanningScene, attached: AttachedObject, spot: Array, stance: Stance) -> Landing:
+    """With the object, which is `stood` already, turned about the vertical no more than it takes to fit."""
+    start, rotations = scene.state.joints(), stance.tool_rotations(attached, scene.state.tcp_pose())
+    if not rotations:
+        raise CannotDo(Code.UNREACHABLE, "As the object is gripped, the fingers cannot point that way when it stands.")
+    poses = [make_pose(each, spot + ABOVE_SPOT * UP - each @ attached.base[:3, 3]) for each in rotations]
     found = [solutions(scene.kinematics, pose, start, either_jaw=False) for pose in poses]
     goals = [choices[rank] for rank in (0, 1) for choices in found if rank < len(choices)]
     if not goals:
@@ -97,7 +100,7 @@ def _no_room(
         )
     collision = of_the_robot or collisions[0]
     assert collision is not None
-    return CannotDo(collision.code, f"{where} {collision.cause}. {advice}")
+    return (CannotDo if of_the_robot else ObjectDoesNotFit)(collision.code, f"{where} {collision.cause}. {advice}")
 
 
 def _descents(
@@ -153,10 +156,11 @@ def _descent(
 
 
 def aim(
-    executor: Executor, scene: PlanningScene, attached: AttachedObject, spot: Array
+    executor: Executor, scene: PlanningScene, spot: Array, stance: Stance, landing: Landing
 ) -> tuple[AttachedObject, Landing]:
-    """A thing that is settling, or was taken from the side and so sags, is measured again above the spot."""
-    landing = plan_landing(scene, attached, spot)
+    """A thing that is settling, or is held from the side and so sags, is measured again above the spot."""
+    assert scene.attached is not None
+    attached = stood(scene.attached, stance.up)
     is_long = attached.shape.half_size[:2].max() > PLACING.long / 2
     if not attached.confirmed or not (
         (attached.settling and is_long) or -attached.base[2, 2] < np.cos(PLACING.sideways)
@@ -164,9 +168,9 @@ def aim(
         return attached, landing
     executor.enter("carry")
     travel(executor, scene, landing.to_hover)
-    attached = measure_again(scene, attached)
+    attached = stood(measure_again(scene, scene.attached), stance.up)
     try:
-        return attached, plan_landing(scene, attached, spot)
+        return attached, plan_landing(scene, attached, spot, stance)
     except CannotDo:  # it may land a little off, which the look after its release will tell
         if not scene.checker(support=spot[2]).is_clear(landing.descent):
             raise

@@ -6,25 +6,30 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bridge.codes import Code
+from bridge.contract.base import Vector
 from bridge.core.motions import ContactSearch
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.geometry import Array, frame_from_axes, norm, shifted, unit
+from bridge.geometry import Array, frame_from_axes, norm, shifted, triple, unit
 from bridge.grasping.signals import Sighting
+from bridge.motion.goals import target_pose
 from bridge.motion.timing import SpeedZone
 from bridge.parameters import SLIDING
 from bridge.perception.cloud import Cloud
 from bridge.perception.view import View, sight
 from bridge.steps.controls import rotations_towards
-from bridge.steps.pinching import Pinch
+from bridge.steps.guiding import GuidedMove
+from bridge.steps.pinching import ON_A_CONTROL, Pinch
 
 ALONG = np.sin(np.radians(30))  # of the angle between two directions, below which they count as one
 EASING = 0.001  # metres of each leg that go at half speed
 SLACK = 0.001
 
 
-def jaw_choices(tcp: Array, approach: Array, way: Array) -> list[Array]:
+def jaw_choices(tcp: Array, approach: Array, way: Array, jaw: Vector | None) -> list[Array]:
     """With the jaw along the way a pad pushes the handle, which cannot slip. Across it comes second."""
+    if jaw is not None:
+        return [target_pose(tcp, tcp[:3, 3], triple(approach), jaw)[:3, :3]]
     if norm(np.cross(approach, way)) < ALONG:
         return rotations_towards(tcp, approach)
     return [frame_from_axes(approach, jaw) for jaw in (way, np.cross(approach, way))]
@@ -43,9 +48,27 @@ class Sliding:
 
     def by(self, pinch: Pinch, delta: Array) -> None:
         """Slide by the length of `delta`, in metres in base_link, or until a stop."""
-        tcp, way, leg = pinch.scene.state.tcp_pose, unit(delta), SLIDING.first_leg
-        origin, self.by_friction = tcp()[:3, 3], bool(norm(np.cross(tcp()[:3, 0], way)) > ALONG)
+        self.by_friction = bool(norm(np.cross(pinch.scene.state.tcp_pose()[:3, 0], unit(delta))) > ALONG)
         fastest = min(SLIDING.speed_per_newton * self.limit, SLIDING.max_speed) * self.speed
+        (self._streamed if pinch.executor.can_stream else self._in_legs)(pinch, delta, fastest)
+
+    def _streamed(self, pinch: Pinch, delta: Array, fastest: float) -> None:
+        pinch.executor.enter("slide")
+        move = GuidedMove(pinch.scene.state.tcp_pose(), pinch.point, unit(delta), pinch.zero, self.limit)
+        try:
+            control = move.controller(lambda: norm(delta) - move.distance, lambda: fastest)
+            pinch.executor.stream(control, ON_A_CONTROL, allowance=self.limit)
+        finally:
+            self.distance, self.shift = max(0.0, move.distance), move.point - move.start
+        self.at_stop = move.ending == "stop"
+        if move.ending == "jammed":
+            message = f"The handle jammed after {self.distance * 1000:.0f} mm, under {move.side_load:.0f} N from the"
+            raise CannotDo(Code.BLOCKED, f"{message} side. Its guide runs another way; for a hinge, use swing.")
+        pinch.require_grip()
+
+    def _in_legs(self, pinch: Pinch, delta: Array, fastest: float) -> None:
+        tcp, way, leg = pinch.scene.state.tcp_pose, unit(delta), SLIDING.first_leg
+        origin = tcp()[:3, 3]
         timing = {"tool_speed": fastest, "start": SpeedZone(EASING, fastest / 2)}
         while not self.at_stop and (left := norm(delta) - self.distance) > SLIDING.done:
             pinch.executor.enter("slide")

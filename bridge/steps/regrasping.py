@@ -1,0 +1,132 @@
+"""Setting the attached object down in a stance, by way of new grips if the present one cannot do it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from bridge.codes import Code
+from bridge.core.evidence import Mark
+from bridge.core.executor import Executor
+from bridge.core.observations import Observations
+from bridge.core.scene import PlanningScene
+from bridge.errors import CannotDo
+from bridge.geometry import UP, Array, describe, norm, triple
+from bridge.grasping.attached import AttachedObject
+from bridge.grasping.orienting import Stance, grips_towards, present_up, side_to_rest_on, stood
+from bridge.grasping.signals import holding
+from bridge.parameters import ORIENTING
+from bridge.perception.cloud import Cloud
+from bridge.steps.confirming import Lifted
+from bridge.steps.landing import land
+from bridge.steps.placing import Landing, ObjectDoesNotFit, aim, plan_landing, surface_below
+from bridge.steps.reaching import Reach, Target, plan_grasp
+from bridge.steps.refusing import NoGrasp
+from bridge.steps.releasing import release, require_stayed
+
+MARK_UNCERTAINTY = 0.003  # metres
+GOOD_GRIP = 2.0  # the cost below which no other direction is tried
+
+Grips = Sequence[tuple[Array, Array | None]]  # approaches and jaws, in base_link
+
+
+@dataclass(frozen=True)
+class Rested:
+    """An object that was set down. Metres in base_link."""
+
+    cloud: Cloud
+    position: Array  # the middle of its base
+    turned: Array  # its rotation from how it lay when it was first grasped
+
+
+@dataclass
+class Placer:
+    executor: Executor
+    scene: PlanningScene
+    observations: Observations
+    pick_up: Callable[[Target, Reach], Lifted]
+    regrasps: int = 0
+
+    def place(self, spot: Array, stance: Stance) -> Rested:
+        while True:
+            try:
+                landing = self._plan(spot, stance)
+            except CannotDo as problem:
+                hopeless = isinstance(problem, ObjectDoesNotFit) or norm(spot) > self.scene.kinematics.reach[1]
+                if hopeless or stance.is_plain or self.regrasps == ORIENTING.regrasps:
+                    raise
+                self._regrasp_for(spot, stance, problem)
+            else:
+                return self._set_down(spot, stance, landing)
+
+    def rest(self, ups: Sequence[Array], spots: Sequence[Array], why: CannotDo) -> Rested:
+        """Where it was picked, or else at one of `spots`, with the first of these directions up that it can be."""
+        origin = surface_below(self.scene, self._attached.taken_at)
+        for up in ups:
+            for spot in (origin, *spots):
+                try:
+                    landing = self._plan(spot, Stance(up))
+                except CannotDo:
+                    continue
+                return self._set_down(spot, Stance(up), landing)
+        raise CannotDo(why.code, f"{why} There is no room to set it down for a new grip either.")
+
+    def take_again(self, rested: Rested, grips: Grips) -> AttachedObject:
+        executor, scene, points = self.executor, self.scene, rested.cloud.points
+        top = int(np.argmin(np.linalg.norm(points - (*rested.position[:2], points[:, 2].max()), axis=1)))
+        newest, colour = self.observations.newest, rested.cloud.colours[top]
+        assert newest is not None
+        mark = Mark("its new place", newest.id, scene.views[0].name, points[top], UP, colour, MARK_UNCERTAINTY)
+        down = f"It was set down at {describe(rested.position)} for a new grip"
+        found: list[tuple[Target, Reach]] = []
+        for approach, jaw in grips:
+            target = Target(mark, triple(approach), None if jaw is None else triple(jaw))
+            try:
+                found.append((target, plan_grasp(executor, scene, target)))
+            except NoGrasp:
+                continue
+            if found[-1][1].grip.cost < GOOD_GRIP:
+                break
+        if not found:
+            wanted = f"the hand cannot take it with approach {describe(grips[0][0], 2)}"
+            raise CannotDo(Code.COLLISION, f"{down}, but {wanted}. It stands there, and the hand is empty.")
+        target, reach = min(found, key=lambda each: each[1].grip.cost)
+        try:
+            lifted = self.pick_up(target, reach)
+        except CannotDo as miss:
+            raise CannotDo(miss.code, f"{down}. {miss}") from miss
+        if holding(lifted.signals) != "yes":
+            raise CannotDo(Code.UNCONFIRMED, f"{down}, and the sensors do not agree that it is held again. Look.")
+        self.regrasps += 1
+        return scene.revise(lay=self._attached.lay @ rested.turned)
+
+    @property
+    def _attached(self) -> AttachedObject:
+        assert self.scene.attached is not None
+        return self.scene.attached
+
+    def _plan(self, spot: Array, stance: Stance) -> Landing:
+        return plan_landing(self.scene, stood(self._attached, stance.up), spot, stance)
+
+    def _regrasp_for(self, spot: Array, stance: Stance, problem: CannotDo) -> None:
+        now, side = present_up(self._attached), side_to_rest_on(self._attached, stance.up)
+        rested = self.rest([now] if side is None else [side, now], [spot], problem)
+        if side is not None and (rested.turned @ side)[2] < (rested.turned @ now)[2]:
+            stance = Stance(side)
+        grips = grips_towards(rested.turned, stance)
+        # A grip that has failed once is not the first to be tried again.
+        first = self.regrasps % len(grips) if side is None and stance.approach is None and now[2] > 0.9 else 0
+        self.take_again(rested, grips[first:] + grips[:first])
+
+    def _set_down(self, spot: Array, stance: Stance, landing: Landing) -> Rested:
+        executor, scene = self.executor, self.scene
+        attached, landing = aim(executor, scene, spot, stance, landing)
+        land(executor, scene, attached, landing)
+        tcp = scene.state.tcp_pose()
+        base = (tcp @ attached.base)[:3, 3]
+        base[2] = np.clip(spot[2], base[2], base[2] + attached.unseen_height)
+        left = release(executor, scene, attached, landing.opening)
+        seen, position = require_stayed(executor, scene, left, base, spot)
+        settled = Rotation.align_vectors(*(each.points - each.points.mean(0) for each in (seen, left)))[0]
+        return Rested(seen, position, settled.as_matrix() @ tcp[:3, :3] @ attached.lay)

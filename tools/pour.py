@@ -1,0 +1,78 @@
+from functools import partial
+
+import numpy as np
+
+from bridge.codes import Code
+from bridge.contract.chores import POUR, Pour, PourResult
+from bridge.errors import CannotDo
+from bridge.gate.context import Tool, ToolContext
+from bridge.geometry import UP, Array, describe, rotation_about, unit
+from bridge.grasping.orienting import present_up
+from bridge.parameters import ORIENTING, POURING
+from bridge.steps.carrying import require_holding, require_still_held
+from bridge.steps.guiding import require_stream
+from bridge.steps.moving import travel
+from bridge.steps.pouring import Pouring, look_for_contents
+from bridge.steps.regrasping import Placer
+from bridge.steps.tipping import AwkwardGrip, Mouth, Tipping, find_mouth, plan_tipping
+
+from .grasp import pick_up
+
+CARRYING = 0.4  # of the cell's speed, with an open vessel
+
+
+def pour(context: ToolContext, request: Pour) -> PourResult:
+    executor, scene = context.executor, context.scene
+    require_stream(executor, "pour")
+    mark = context.mark(request.point)
+    held = require_holding(executor, scene, "Grasp the vessel to pour from first.").mass
+    if request.mass is not None and held is not None and request.mass > held + POURING.weighing_error:
+        message = f"mass is {request.mass:g} kg, and the held vessel weighs only {held:.2f} kg with its contents."
+        raise CannotDo(Code.BAD_REQUEST, message)
+    mouth = find_mouth(scene, mark.on_surface)
+    there, tipping = _plan(context, mouth)
+    executor.enter("carry")
+    travel(executor, scene, there, speed=CARRYING)
+    scene.look()
+    before, pouring = scene.views, Pouring(executor, scene, tipping)
+    try:
+        pouring.everything() if request.mass is None else pouring.about(request.mass)
+        require_still_held(executor, scene)
+        message = _judge(pouring, request.mass, *look_for_contents(scene, before, mouth))
+    except CannotDo as error:
+        error.fields.update(tilt=pouring.tilt)
+        if pouring.uncertainty:
+            error.fields.update(mass=pouring.mass, uncertainty=pouring.uncertainty)
+        raise
+    return PourResult(mass=pouring.mass, uncertainty=pouring.uncertainty, tilt=pouring.tilt, message=message)
+
+
+def _plan(context: ToolContext, mouth: Mouth) -> tuple[Array, Tipping]:
+    scene = context.scene
+    assert scene.attached is not None
+    try:
+        return plan_tipping(scene, scene.attached, mouth)
+    except AwkwardGrip as problem:
+        placer = Placer(context.executor, scene, context.observations, partial(pick_up, context))
+        rested = placer.rest([present_up(scene.attached)], [], problem)
+        outward = unit(rested.position * (1, 1, 0))
+        headings = [rotation_about(UP, turn) @ outward for turn in np.radians([0, 60, -60, 120, -120, 180])]
+        leans = ORIENTING.leans[1::-1]
+        grips = [(np.sin(lean) * way - np.cos(lean) * UP, np.cross(UP, way)) for lean in leans for way in headings]
+        return plan_tipping(scene, placer.take_again(rested, grips), mouth)
+
+
+def _judge(pouring: Pouring, wanted: float | None, arrived: bool, spilled: Array | None) -> str:
+    lighter = f"The held vessel is {pouring.mass * 1000:.0f} g lighter, give or take {pouring.uncertainty * 1000:.0f} g"
+    if spilled is not None:
+        raise CannotDo(Code.SPILLED, f"{lighter}, but something new lies outside the other, at {describe(spilled)}.")
+    if not arrived and pouring.mass < pouring.uncertainty:
+        raise CannotDo(Code.UNCONFIRMED, f"{lighter}, and no camera sees anything arrive. It may have been empty.")
+    if wanted is not None and abs(pouring.mass - wanted) > max(POURING.share * wanted, pouring.uncertainty):
+        cause = "It is empty." if pouring.emptied and pouring.mass < wanted else "The contents came in a rush."
+        raise CannotDo(Code.NOT_REACHED, f"{lighter}, where {wanted * 1000:.0f} g were asked for. {cause}")
+    seen = "the cameras see it in the other, and no spill" if arrived else "the cameras see no spill"
+    return f"{lighter}; {seen}. It is upright again, and still held."
+
+
+tool = Tool(POUR, pour)
