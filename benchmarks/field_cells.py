@@ -14,6 +14,7 @@ import yaml
 from benchmarks import shared
 from bridge import cli
 from bridge.sim_backend.virtual_cell import running_cell
+from bridge.sim_backend.virtual_cell.protocol import LINK_TIMEOUT
 
 
 def command(*words):
@@ -23,9 +24,9 @@ def command(*words):
     return json.loads(out.getvalue() or "null"), errors.getvalue().strip().rpartition("\n")[2]
 
 
-def run_seed(seed, sensors, folder):
+def run_seed(seed, sensors, link_timeout, folder):
     cell_file, calibration = folder / "cell.yaml", folder / "calibration.json"
-    options = ("--seed", str(seed), "--sensors", sensors, "--rough-poses")
+    options = ("--seed", str(seed), "--sensors", sensors, "--rough-poses", "--link-timeout", str(link_timeout))
     with running_cell(cell_file, "--scene", "calibration", *options):
         _, error = command("calibrate", "--cell", cell_file, "--out", calibration, "--record", folder / "calibrate")
     if not calibration.exists():
@@ -45,10 +46,11 @@ def run_seed(seed, sensors, folder):
 def main(arguments=None):
     parser = shared.parser(__doc__, 20)
     parser.set_defaults(sensors="field")
+    parser.add_argument("--link-timeout", type=float, default=LINK_TIMEOUT, help="seconds; more on a busy computer")
     options, successes = parser.parse_args(arguments), 0
     for seed in shared.seeds(options):
         with tempfile.TemporaryDirectory() as folder:
-            success, detail = run_seed(seed, options.sensors, Path(folder))
+            success, detail = run_seed(seed, options.sensors, options.link_timeout, Path(folder))
         successes += success
         print(f"seed {seed}: {'success' if success else 'FAILURE'}: {detail}", flush=True)
     print(f"Calibrated, then the demo, with {options.sensors} sensors: {shared.rate(successes, options.count)}")

@@ -16,6 +16,7 @@ from bridge.robots.ur import foot_pose
 
 from ..fingers import FingerDrive
 from ..layout import Layout
+from ..options import set_solver
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class SimRobot:
     def spec(self) -> mujoco.MjSpec:
         """The robot alone. What cameras see of it is in geom group 2."""
         spec = mujoco.MjSpec()
+        set_solver(spec)  # or MuJoCo prints a warning for each setting in the robot's files
         self.attach(spec)
         return spec
 
