@@ -74,6 +74,8 @@ def _from_mjcf(text: str, path: Path) -> ModelFile:
     spec = mujoco.MjSpec.from_file(str(path)) if included else mujoco.MjSpec.from_string(text.lstrip())
     spec.modelfiledir = f"{path.parent}/"
     spec.compiler.fusestatic = spec.compiler.discardvisual = False
+    spec.compiler.boundmass = max(spec.compiler.boundmass, LEAST_MASS)
+    spec.compiler.boundinertia = max(spec.compiler.boundinertia, LEAST_INERTIA)
     for mesh in spec.meshes:
         file = Path(path.parent, spec.meshdir, mesh.file)
         if mesh.file and not included and not spec.strippath and not file.is_file():

@@ -16,7 +16,7 @@ from .arm import Arm, measure_arm
 from .files import Unusable, invalid, read_model, refusal
 from .hand import Hand, measure_hand
 from .refitting import DEGREE, FLANGE_SITE, flange_in_mount, name_everything, refit
-from .robot import SimRobot
+from .robot import SimRobot, with_settings_of
 from .tree import find_tree
 
 # The wrist camera sits as on the 2F-85: this far behind the TCP, and looking at a point this far beyond it.
@@ -51,9 +51,13 @@ def _measure(path: Path, name: str, built_in: bool) -> SimRobot:
         raise Unusable("cannot point its hand down at a table that it stands on, with z up") from error
     fingers = refit(spec, model, tree, arm, hand, prefix)
     _compile(spec.copy())  # so that a fault is put down to this file, not to the scene
+
+    def add_to(cell: mujoco.MjSpec, frame: mujoco.MjsFrame) -> None:
+        cell.attach(with_settings_of(cell, spec.copy()), prefix=prefix, frame=frame.add_frame(pos=-arm.foot))
+
     return SimRobot(
         name=name if built_in else str(path),
-        add_to=lambda cell, frame: cell.attach(spec.copy(), prefix=prefix, frame=frame.add_frame(pos=-arm.foot)),
+        add_to=add_to,
         arm=described,
         gripper=hand.model,
         tool=arm.tool,

@@ -94,23 +94,23 @@ def _drive_fingers(spec: mujoco.MjSpec, model: mujoco.MjModel, tree: Tree, hand:
     stroke, names = hand.stroke, [model.joint(joint).name for joint in tree.finger_joints]
     moved = stroke.positions - model.qpos0[model.jnt_qposadr[tree.finger_joints]]
     drivers = [tree.finger_joints.index(joint) for joint in stroke.drivers]
+    shares = np.sign(moved[0, drivers] - moved[-1, drivers]) / 2  # pulling closes
+    pulled = stroke.positions[:, drivers] @ shares
+    scale = (np.ptp(stroke.widths) / np.ptp(pulled) / ROBOTIQ_LEVER) ** 2
+    # Longer fingers have a stiffer motor, which chatters unless its inertia grows too.
+    swinging = HINGE_ARMATURE * (max(scale, 1.0) if model.jnt_type[stroke.drivers[0]] == HINGE else 1.0)
     for index, name in enumerate(names):
         joint = spec.joint(name)
-        drives.make_plain(
-            joint, HINGE_ARMATURE if model.jnt_type[tree.finger_joints[index]] == HINGE else SLIDE_ARMATURE
-        )
+        drives.make_plain(joint, swinging if model.jnt_type[tree.finger_joints[index]] == HINGE else SLIDE_ARMATURE)
         joint.limited = mujoco.mjtLimited.mjLIMITED_FALSE
         if index != drivers[0]:
             follows = Polynomial.fit(moved[:, drivers[0]], moved[:, index], DEGREE).convert()
             drives.couple(spec, name, names[drivers[0]], follows.coef)
-    shares = np.sign(moved[0, drivers] - moved[-1, drivers]) / 2  # pulling closes
     tendon = spec.add_tendon(name=MOTOR, limited=mujoco.mjtLimited.mjLIMITED_FALSE, frictionloss=0)
     tendon.stiffness[0] = tendon.damping[0] = 0
     for index, share in zip(drivers, shares, strict=True):
         tendon.wrap_joint(names[index], share)
-    pulled = stroke.positions[:, drivers] @ shares
     width = Polynomial.fit(pulled, stroke.widths, DEGREE).convert()
-    scale = (np.ptp(stroke.widths) / np.ptp(pulled) / ROBOTIQ_LEVER) ** 2
     motor = spec.add_actuator(name=MOTOR, target=MOTOR, trntype=mujoco.mjtTrn.mjTRN_TENDON, forcerange=(-1, 1))
     drives.make_servo(motor, scale * FINGER_STIFFNESS, scale * FINGER_DAMPING)
     powers = np.pad(width.coef, (0, DEGREE + 1 - len(width.coef))).tolist()

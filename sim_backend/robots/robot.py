@@ -1,6 +1,5 @@
 """A robot as the simulation needs it: its MuJoCo model, the names of its parts, and what the bridge is told."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -57,9 +56,7 @@ class SimRobot:
     def attach(self, spec: mujoco.MjSpec) -> None:
         """Add the robot to a model, whose world is then base_link."""
         foot = np.eye(4) if isinstance(self.arm, ArmModel) else foot_pose(self.arm)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # attaching warns of each setting that the model keeps
-            self.add_to(spec, spec.worldbody.add_frame(quat=quaternion(foot)))
+        self.add_to(spec, spec.worldbody.add_frame(quat=quaternion(foot)))
 
     def spec(self) -> mujoco.MjSpec:
         """The robot alone. What cameras see of it is in geom group 2."""
@@ -74,6 +71,13 @@ class SimRobot:
             data.joint(name).qpos = angle
         for name, position_at in self.finger_joints.items():
             data.joint(name).qpos = position_at(width)
+
+
+def with_settings_of(cell: mujoco.MjSpec, part: mujoco.MjSpec) -> mujoco.MjSpec:
+    """The part, changed so that attaching it to the cell does not warn of each setting that it loses."""
+    for setting in ("option", "visual", "njmax", "nconmax", "memory"):
+        setattr(part, setting, getattr(cell, setting))
+    return part
 
 
 def quaternion(pose: Array) -> Array:

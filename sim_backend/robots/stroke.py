@@ -49,19 +49,20 @@ def measure_stroke(model: mujoco.MjModel, tree: Tree, pads: Sequence[int], axes:
 
 
 def _sweep(mechanism: "_Mechanism", width: float) -> Stroke:
-    rows = {}
+    rows, tilted = {}, False
     for way in (-1, 1):
         positions, advance = mechanism.reference, 0.0
         for index in range(round(WIDEST / STEP)):
             opened = max(width + way * index * STEP, 0.0)
             positions, error, reached = mechanism.solve((opened - width) / 2, positions)
             if error > CONSISTENT or abs(reached - advance) > STEEPEST * STEP / 2:
+                tilted = True
                 break
             advance, rows[opened] = reached, positions
             if (opened == 0 and way < 0) or (way > 0 and index > 0 and mechanism.opened_too_far(rows, opened)):
                 break
     widths = np.array(sorted(rows))
-    if len(widths) == 0 or np.ptp(widths) < LEAST_STROKE:
+    if len(widths) == 0 or (tilted and np.ptp(widths) < LEAST_STROKE):
         raise Unusable("has a hand whose pads do not stay parallel as they close")
     table = np.array([rows[each] for each in widths])
     fine = np.arange(widths[0], widths[-1], 1e-4)

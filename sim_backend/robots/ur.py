@@ -13,7 +13,7 @@ from bridge.robots.ur import CAN_HIT, JOINT_LIMITS, JOINT_NAMES, LINKS, SERIES, 
 from ..layout import STANDARD, Layout, lay_out
 from . import robotiq
 from .drives import add_servo, add_wrist_sensor, compensate_gravity, make_servo
-from .robot import SimRobot, quaternion
+from .robot import SimRobot, quaternion, with_settings_of
 
 FLANGE_SITE = "attachment_site"
 # The UR5e's servos. The armature is the geared motor's reflected inertia.
@@ -53,8 +53,8 @@ def _add(name: str, menagerie: Path | None, spec: mujoco.MjSpec, frame: mujoco.M
     hand = robotiq.robotiq_hand(menagerie)
     add_wrist_sensor(arm, FLANGE_SITE)
     compensate_gravity(arm)
-    spec.attach(arm, prefix=f"{name}/", frame=frame)
-    spec.attach(hand, prefix=robotiq.HAND, site=f"{name}/{FLANGE_SITE}")
+    spec.attach(with_settings_of(spec, arm), prefix=f"{name}/", frame=frame)
+    spec.attach(with_settings_of(spec, hand), prefix=robotiq.HAND, site=f"{name}/{FLANGE_SITE}")
     for part in ("base_mount", "base"):
         spec.add_exclude(bodyname1=f"{name}/wrist_2_link", bodyname2=robotiq.HAND + part)
 

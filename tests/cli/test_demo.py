@@ -6,7 +6,7 @@ from PIL import Image
 
 from bridge.calibration import Calibration
 from bridge.cli import main
-from bridge.demo import running
+from bridge.demo import program
 from bridge.record import open_record, verify
 from bridge.sim_backend.model import MOUNTINGS
 
@@ -27,14 +27,14 @@ def test_it_shows_its_evidence_and_leaves_a_record_and_an_animation(tmp_path, ca
 
 
 def test_the_verifier_does_not_take_the_programs_word(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(running, "put_sponge_in_tray", lambda cell: cell.finish("The sponge is in the tray."))
+    monkeypatch.setattr(program, "put_sponge_in_tray", lambda cell: cell.finish("The sponge is in the tray."))
     status, printed, _ = demo(capsys, "--record", tmp_path, "--json", "--no-animation")
     assert status == 1
     assert json.loads(printed)["reason"] == "the sponge is not on the floor of the tray"
 
 
 def test_it_runs_on_a_calibration_file(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(running, "put_sponge_in_tray", lambda cell: cell.finish())
+    monkeypatch.setattr(program, "put_sponge_in_tray", lambda cell: cell.finish())
     calibration = Calibration(date=datetime.now(UTC), cameras=MOUNTINGS)
     calibration.save(tmp_path / "mine.json")
     demo(capsys, "--record", tmp_path / "run", "--calibration", tmp_path / "mine.json", "--no-animation")

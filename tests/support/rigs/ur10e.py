@@ -1,0 +1,5 @@
+import bridge
+
+
+def open_cell(folder):
+    return bridge.connect("sim", robot="ur10e", scene="sponge", seed=1, record=folder / "record")
