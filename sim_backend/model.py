@@ -79,6 +79,7 @@ def _equip_hand(spec: mujoco.MjSpec, robot: SimRobot, scene: Scene, mountings: M
                 quat=quaternion(optical[:3, :3] * (1, -1, -1)),
                 mass=0.06,
                 rgba=(0.7, 0.7, 0.72, 1),
+                material="",  # else that of the hand's class, by its name before the prefix
                 group=0,
                 contype=1,
                 conaffinity=1,

@@ -1,6 +1,7 @@
 """Fitting rounded boxes round a model's geoms."""
 
 from collections.abc import Iterable
+from itertools import product
 
 import mujoco
 import numpy as np
@@ -11,7 +12,7 @@ from bridge.robots.shapes import Shape, StoredShape
 
 SPACING = 0.006  # metres between the points of a surface
 SKIN = 0.0005  # metres added to every shape
-WORTH_A_CUT = 1.0  # a shape is cut if its parts, overlaps counted twice, have less than this share of its volume
+SIZE_WEIGHT = 0.5  # metres of protrusion that a metre of the cube root of a shape's volume counts for
 SHORTEST_CUT = 0.05  # metres
 FEW = 1500  # points that are enough to choose a shape by; it is then sized to them all
 CUTS = (0.3, 0.5, 0.7)  # shares of the length at which it may be cut
@@ -49,25 +50,39 @@ def fit_shapes(name: str, points: Array, depth: int = 2) -> tuple[StoredShape, .
         return ()
     return tuple(
         StoredShape.of(Shape(name, 0, pose.round(DIGITS + 6), half_size.round(DIGITS), round(radius + SKIN, DIGITS)))
-        for _, pose, half_size, radius in _fit(points, depth)
+        for pose, half_size, radius in _fit(points, depth, (_SPHERE @ _few(points).T).max(1))
     )
 
 
-_Fit = tuple[float, Array, Array, float]  # volume, pose, half size and radius
+_Fit = tuple[Array, Array, float]  # pose, half size and radius
 
 
-def _fit(points: Array, depth: int) -> list[_Fit]:
-    whole = _tightest(points)
-    if depth == 0:
-        return [whole]
-    few, direction = points[:: 1 + len(points) // FEW], whole[1][:3, np.argmax(whole[2])]
+def _fit(points: Array, depth: int, hull: Array) -> list[_Fit]:
+    """`hull` is how far the whole link reaches along each of `_SPHERE`."""
+    whole = _tightest(points, hull)
+    few, direction = _few(points), whole[0][:3, np.argmax(whole[1])]
     along = few @ direction
-    if np.ptp(along) < SHORTEST_CUT:
+    if depth == 0 or np.ptp(along) < SHORTEST_CUT:
         return [whole]
     cuts = along.min() + np.ptp(along) * np.array(CUTS)
-    at = min(cuts, key=lambda cut: sum(_tightest(half)[0] for half in _halves(few, along - cut)))
-    parts = [fit for half in _halves(points, points @ direction - at) for fit in _fit(half, depth - 1)]
-    return parts if sum(part[0] for part in parts) < WORTH_A_CUT * whole[0] else [whole]
+    at = min(cuts, key=lambda cut: _waste([_tightest(half, hull) for half in _halves(few, along - cut)], hull))
+    parts = [fit for half in _halves(points, points @ direction - at) for fit in _fit(half, depth - 1, hull)]
+    return parts if _waste(parts, hull) < _waste([whole], hull) else [whole]
+
+
+def _waste(fits: list[_Fit], hull: Array) -> float:
+    """Metres: how far the shapes stand out of the hull, plus their size. By size alone, round links get corners."""
+    volume = protrusion = 0.0
+    for pose, core, radius in fits:
+        x, y, z = 2 * core
+        volume += x * y * z + 2 * radius * (x * y + y * z + z * x) + np.pi * radius**2 * (x + y + z + 4 * radius / 3)
+        reach = _SPHERE @ pose[:3, 3] + np.abs(_SPHERE @ pose[:3, :3]) @ core + radius
+        protrusion = max(protrusion, (reach - hull).max())
+    return float(protrusion + SIZE_WEIGHT * np.cbrt(volume))
+
+
+def _few(points: Array) -> Array:
+    return points[:: 1 + len(points) // FEW]
 
 
 def _halves(points: Array, beyond: Array) -> tuple[Array, Array]:
@@ -75,21 +90,14 @@ def _halves(points: Array, beyond: Array) -> tuple[Array, Array]:
     return points[beyond < SPACING / 2], points[beyond > -SPACING / 2]
 
 
-def _tightest(points: Array) -> _Fit:
-    """The smallest rounded box along the frame's own axes or the points' principal ones."""
-    few = points[:: 1 + len(points) // FEW]
+def _tightest(points: Array, hull: Array) -> _Fit:
+    """The least wasteful rounded box along the frame's own axes or the points' principal ones."""
+    few = _few(points)
     principal = np.linalg.eigh(np.cov(few.T, bias=True))[1]
     principal[:, 0] *= np.sign(np.linalg.det(principal))
     outermost = few[np.argmax(_SPHERE @ few.T, axis=1)]
-    _, axes, share = min(
-        (
-            (_rounded_box(outermost, axes, share)[0], axes, share)
-            for axes in (np.eye(3), principal)
-            for share in ROUNDNESS
-        ),
-        key=lambda tried: tried[0],
-    )
-    return _rounded_box(points, axes, share)
+    forms = product((np.eye(3), principal), ROUNDNESS)
+    return _rounded_box(points, *min(forms, key=lambda form: _waste([_rounded_box(outermost, *form)], hull)))
 
 
 def _rounded_box(points: Array, axes: Array, roundness: float) -> _Fit:
@@ -97,9 +105,7 @@ def _rounded_box(points: Array, axes: Array, roundness: float) -> _Fit:
     low, high = local.min(1), local.max(1)
     centre, core = (low + high) / 2, (high - low) / 2 - roundness * (high - low).min() / 2
     radius = float(np.sqrt((np.maximum(np.abs(local - centre[:, None]) - core[:, None], 0) ** 2).sum(0).max()))
-    x, y, z = 2 * core
-    volume = x * y * z + 2 * radius * (x * y + y * z + z * x) + np.pi * radius**2 * (x + y + z + 4 * radius / 3)
-    return float(volume), make_pose(axes, axes @ centre), core, radius
+    return make_pose(axes, axes @ centre), core, radius
 
 
 def _vertices(model: mujoco.MjModel, geom: int) -> Array:
