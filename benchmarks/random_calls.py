@@ -5,6 +5,7 @@ import contextlib
 import threading
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from multiprocessing import get_context
 
 import mujoco
@@ -25,6 +26,7 @@ STOPPED_SHARE = 0.3
 PRESSED = 1.0  # newtons from which a contact counts
 KNOCKED = 0.005  # metres by which a bystander may shift in a grasp or a place
 WATCH_TICKS = 5
+HALF_OPENING = 0.0425  # metres
 
 
 def draw_scene(random):
@@ -92,7 +94,10 @@ class Game:
             self._require(self._gripped() == name and self.data.body(name).xpos[2] > height + 0.003, "a false ok")
 
     def place(self):
-        name, spot = self._gripped(), (*self.random.uniform((0.4, -0.22), (0.62, 0.26)), 0.0)
+        name, spot = (
+            self._gripped() or self._between_the_pads(),
+            (*self.random.uniform((0.4, -0.22), (0.62, 0.26)), 0.0),
+        )
         if (result := self._call("place", target=name, position=spot)).status == "ok":
             down = (each for each in self.objects if truth.ROBOT not in truth.touching(self.model, self.data, each))
             off = min(np.linalg.norm(truth.middle_of(self.model, self.data, each) - result.position) for each in down)
@@ -190,6 +195,16 @@ class Game:
             if ours == truth.ROBOT and other in sides and "pad" in (name := self.model.geom(index).name):
                 sides[other].add("left" in name)
         return next((name for name, pads in sides.items() if len(pads) == 2), None)
+
+    def _between_the_pads(self):
+        """The object that the line between the pads passes through. `place` grips it again."""
+        pose = self._scene.kinematics.pose(self.sim.physics.joints)
+        for name, way in product(self.objects, (1, -1)):
+            index, start = self.model.body(name).geomadr[0], pose[:3, 3] - way * HALF_OPENING * pose[:3, 0]
+            shape = self.data.geom_xpos[index], self.data.geom_xmat[index], self.model.geom_size[index]
+            if 0 <= mujoco.mju_rayGeom(*shape, start, way * pose[:3, 0], self.model.geom_type[index]) < HALF_OPENING:
+                return name
+        return None
 
     def _close_by(self):
         """What the robot or its load all but touches as a call begins: an earlier call has told of that."""

@@ -1,8 +1,10 @@
 """Keeping the attached object in step with the gripper's sensors. In doubt, the fingers hold something."""
 
+from dataclasses import replace
 from enum import Enum, auto
 
 from bridge.core.scene import PlanningScene
+from bridge.geometry import invert
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.between import attached_object
 from bridge.grasping.signals import Sighting
@@ -82,11 +84,32 @@ def _take(scene: PlanningScene, fingers: GripperState, opening: float) -> None:
     pinched = command is not None and command.pinch
     # A control stays in the world as well: it is most likely fixed, and will be let go where it is.
     scene.attach(attached, None if pinched else OWN_POINTS)
-    scene.revise(loose=not scene.state.is_gripping(fingers), pinched=pinched)
+    scene.revise(loosened_at=None if scene.state.is_gripping(fingers) else scene.state.tcp_pose(), pinched=pinched)
 
 
 def _revise_grip(scene: PlanningScene, attached: AttachedObject, width: float, loose: bool) -> None:
     command = scene.state.finger_command
     assert command is not None
     squeezed = max(0.0, attached.free_width - width)
-    scene.revise(width=width, squeezed=squeezed, force=command.force, loose=loose)
+    if not loose:
+        scene.attach(replace(_as_gripped_again(scene, attached), loosened_at=None))
+    elif not attached.loose:
+        scene.revise(loosened_at=scene.state.tcp_pose())
+    scene.revise(width=width, squeezed=squeezed, force=command.force)
+
+
+def _as_gripped_again(scene: PlanningScene, attached: AttachedObject) -> AttachedObject:
+    """A loose object that the hand has moved about stayed where it stood, unless the cameras say that it came along."""
+    if attached.loosened_at is None:
+        return attached
+    jaws, stood = scene.jaws(), attached.cloud.moved(attached.loosened_at)
+    offsets = jaws.offsets(stood.points, scene.gripper.max_width)
+    came_along = Sighting.of_cloud(scene.views, attached.cloud.moved(jaws.tcp))
+    if (
+        len(offsets) == 0
+        or came_along.absent_share + HOLDING.shifted < Sighting.of_cloud(scene.views, stood).absent_share
+    ):
+        return attached
+    motion = invert(jaws.tcp) @ attached.loosened_at
+    motion[0, 3] = 0  # closing centres it between the pads again
+    return attached.moved(motion)

@@ -40,7 +40,7 @@ class AttachedObject:
     confirmed: bool = False  # the cameras have seen that this very shape moves with the hand
     settling: bool = False  # the fingers closed a little as they lifted, so it may go on turning between them
     squeezed: float = 0.0  # how much wider it may spring when it is let go
-    loose: bool = False  # the pads do not press on it, but are so close that it may be held all the same
+    loosened_at: Array | None = None  # the TCP's pose in base_link when it became `loose`
     pinched: bool = False  # it was taken for a knob or a handle
     lay: Array = field(default_factory=lambda: np.eye(3))  # base_link's axes as they were to it when it was grasped
 
@@ -59,6 +59,11 @@ class AttachedObject:
         """The same object and grip, with the shape that `taken` finds for these arguments."""
         new = AttachedObject.taken(cloud, floor, tool, self.width, self.force)
         return replace(self, cloud=new.cloud, shape=new.shape, base=new.base)
+
+    @property
+    def loose(self) -> bool:
+        """The pads do not press on it, but are so close that it may be held all the same."""
+        return self.loosened_at is not None
 
     @property
     def free_width(self) -> float:

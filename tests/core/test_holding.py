@@ -100,3 +100,12 @@ def test_a_soft_object_is_let_go():
         assert cell.grasp(mark(cell, (0.5, -0.15, 0.03)).id).width < 0.025
         cell.place(position=(0.5, 0.2, 0))
         assert sim.data.body("sponge").xpos == pytest.approx(np.array([0.5, 0.2, 0.015]), abs=0.004)
+
+
+def test_a_loose_object_that_stood_still_is_gripped_again_where_it_stands():
+    with cell_with(ROD) as (cell, sim):
+        cell.move_to(position=(0.5, 0.2, 0.172), approach=(0, 0, -1), jaw=(1, 0, 0))
+        cell.gripper(0.032)
+        cell.call("move_to", delta=(0, 0, -0.012), until_contact=10)
+        assert cell.place(position=(0.55, -0.2, 0)).position == pytest.approx((0.55, -0.2, 0), abs=0.002)
+        assert sim.data.body("rod").xpos == pytest.approx((0.55, -0.2, 0.09), abs=0.002)
