@@ -10,6 +10,7 @@ from multiprocessing import get_context
 
 import mujoco
 import numpy as np
+from scipy.spatial import KDTree
 
 import bridge
 from benchmarks import shared
@@ -26,7 +27,8 @@ STOPPED_SHARE = 0.3
 PRESSED = 1.0  # newtons from which a contact counts
 KNOCKED = 0.005  # metres by which a bystander may shift in a grasp or a place
 WATCH_TICKS = 5
-HALF_OPENING = 0.0425  # metres
+OFF_PATH = 0.01  # radians from the nearest of the rows that were last checked, in the same call
+HALF_OPENING, THINNEST = 0.0425, 0.005  # metres
 
 
 def draw_scene(random):
@@ -56,7 +58,7 @@ class Game:
         self._owners = [truth.owner(model, index) for index in range(model.ngeom)]
         self._robot = np.flatnonzero(np.array(self._owners) == truth.ROBOT)
         self._runs, self._what = contextlib.ExitStack(), f"seed {seed}"
-        self._cancel, self._stop_at, self._met, self._carried, self._checked = None, None, set(), None, False
+        self._cancel, self._stop_at, self._met, self._carried, self._checked = None, None, set(), None, None
         self._spy_on(self.sim.arm, "follow")
         self.new_run()
 
@@ -77,9 +79,9 @@ class Game:
         self._scene = scene = self.cell.transport._context.scene
         check = scene.require_clear
 
-        def checked(*arguments):
-            check(*arguments)
-            self._checked = True
+        def checked(rows, *arguments):
+            check(rows, *arguments)
+            self._checked = KDTree(rows)
 
         scene.require_clear = checked
         self._call("wait", seconds=0.02)
@@ -138,7 +140,7 @@ class Game:
 
     def _call(self, tool, target=None, may_touch=False, **arguments):
         self._what = f"{self._what.partition(',')[0]}, call {self.codes.total()}, {tool}"
-        self._cancel, self._met, self._carried = threading.Event(), set(), self._gripped()
+        self._cancel, self._met, self._carried, self._checked = threading.Event(), set(), self._gripped(), None
         stopped = self.random.random() < STOPPED_SHARE
         self._stop_at = self.sim.physics.ticks + int(self.random.exponential(400)) if stopped else None
         near, before = self._close_by(), {name: self.data.body(name).xpos.copy() for name in self.objects}
@@ -159,12 +161,11 @@ class Game:
     def _spy_on(self, port, name):
         command = getattr(port, name)
 
-        def spy(*arguments):
-            self._require(self._checked, "an unchecked motion")
+        def spy(trajectory, *arguments):
+            checked = self._checked is not None and self._checked.query(trajectory.joints)[0].max() < OFF_PATH
+            self._require(checked, "an unchecked motion")
             self._require_not_forgotten()
-            end = command(*arguments)
-            self._checked = end.ending == "overload"  # it may back out along the same rows
-            return end
+            return command(trajectory, *arguments)
 
         setattr(port, name, spy)
 
@@ -189,7 +190,9 @@ class Game:
                 yield self._owners[second], self._owners[first], second
 
     def _gripped(self):
-        """The object that both pads press on."""
+        """The object that both pads press on, and not with the tips of closed fingers."""
+        if self.sim.gripper.state().width < THINNEST:
+            return None
         sides = {name: set() for name in self.objects}
         for ours, other, index in self._pressing():
             if ours == truth.ROBOT and other in sides and "pad" in (name := self.model.geom(index).name):

@@ -20,6 +20,7 @@ class Execution:
     back_out_speed: float = 0.05  # m/s
     finger_step: float = 0.008  # of width between the checks of a finger motion
     finger_slack: float = 0.002
+    finger_padding: float = 0.005  # that empty fingers keep from what was seen as they open, if they have as much
     finger_relief: float = 0.004  # of width by which the fingers go back from what they met
     finger_timeout: float = 7.0  # the slowest full stroke takes 4.3 s
     contact_zone: float = 0.15  # round a motion's goal, in which its allowed collisions hold

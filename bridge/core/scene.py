@@ -226,6 +226,8 @@ class PlanningScene:
             # An object stops the pads early, and only the depth that they have reached by then matters.
             stop = self._attached.width if self._attached else jaws.seen_width(self.world.cloud.points)
             width, checker = min(max(width, stop), jaws.width), checker.allowing(HAND)
+        elif self._attached is None and (padded := checker.padded(EXECUTION.finger_padding)).is_clear(checker.start):
+            checker = padded
         for each in np.linspace(jaws.width, width, math.ceil(abs(width - jaws.width) / EXECUTION.finger_step) + 1)[1:]:
             collision = checker.reshaped(self.volume([each], checker.start)).first_collision(checker.start)
             if collision is not None and not (closing and collision.kind is CollisionKind.FIXTURE):
