@@ -7,6 +7,7 @@ import numpy as np
 
 from bridge.config import CameraCalibration, CellConfig
 from bridge.contract import Image
+from bridge.errors import ArmbridgeError
 from bridge.geometry import Array
 from bridge.motion.kinematics import Kinematics
 from bridge.perception.depth_fit import DepthFit, Sighting
@@ -28,7 +29,12 @@ def with_depth(capture: Capture, fit: CameraFit) -> dict[str, CameraCalibration]
     """The fitted cameras, each with its depth correction. A camera whose depth is right gets none."""
     cameras = {name: camera.model_copy(update={"depth": None}) for name, camera in fit.cameras.items()}
     config = capture.config.model_copy(update={"cameras": cameras, "calibration_hash": None})
-    found = DepthFit(config, [sighting for name in cameras for sighting in _sightings(capture, fit, config, name)])
+    sightings = [sighting for name in cameras for sighting in _sightings(capture, fit, config, name)]
+    found, warped = DepthFit(config, sightings), frozenset[str]()
+    while found.hypothesis.moved:  # none has: their poses were measured just now
+        found = DepthFit(config, sightings, warped := warped | found.hypothesis.moved)
+    if not found.is_plausible:
+        raise ArmbridgeError("the depth images contradict the boards that the colour images show: is depth aligned?")
     return {name: camera.model_copy(update={"depth": found.correction(name)}) for name, camera in cameras.items()}
 
 

@@ -6,18 +6,21 @@ from functools import cached_property
 
 import numpy as np
 
-from bridge.config import CellConfig, Table
+from bridge.config import CellConfig, DepthCorrection, Table
 from bridge.contract import RobotState
-from bridge.geometry import Array, norm
+from bridge.geometry import UP, Array, norm
 from bridge.motion.kinematics import Kinematics
-from bridge.perception.depth_fit import Samples, Sighting
+from bridge.perception.depth_fit import Samples, Sighting, depth_terms, terms_of
 from bridge.perception.planes import Plane
 from bridge.perception.view import View, plane_of
 
 LOW = 0.025  # metres above the table; another camera that sees more there may be looking at something in between
 LEAST_COVER = 0.0008  # metres
+LEAST_MISFIT = 0.0002  # metres
 FEWEST_TILES, FEWEST_ARM_SAMPLES = 20, 30
 ARM_ROWS = 60  # of rays that are cast at the arm's meshes
+OFF_THE_ARM = 0.03  # the share of its distance by which a sample misses it altogether
+CLEARLY = 1.2  # times better that the arm must fit one pose of a camera than another
 
 
 def samples_of(view: View, plane: Plane, rays: Array, depth: Array, per_tile: float = 1.0) -> Samples:
@@ -25,6 +28,13 @@ def samples_of(view: View, plane: Plane, rays: Array, depth: Array, per_tile: fl
     half_view = np.array(view.image.depth.shape[::-1]) / 2 / np.diag(view.image.intrinsics)[:2]
     noise, patchy = plane.tile_noise * np.sqrt(per_tile), view.patch_noise_on(plane) > 0
     return Samples(view.name, view.image.pose, rays, depth, noise, plane.pixel_noise, half_view, patchy)
+
+
+def _as_seen(view: View, table: Table) -> tuple[Array, float]:
+    """The table in the form of a plane's coefficients, and the metres that the camera is above it."""
+    world = plane_of(table)
+    height = float(world[:3] @ view.eye - world[3])
+    return -world[:3] @ view.image.pose[:3, :3] / max(height, 1e-3), height
 
 
 @dataclass(frozen=True)
@@ -37,9 +47,7 @@ class TableInView:
 
     @staticmethod
     def find(view: View, table: Table) -> "TableInView | None":
-        world = plane_of(table)
-        height = world[:3] @ view.eye - world[3]
-        expected = -world[:3] @ view.image.pose[:3, :3] / max(height, 1e-3)
+        expected, height = _as_seen(view, table)
         plane = view.tiles.find_plane(expected) if height > 0.02 else None
         return None if plane is None else TableInView(view, plane, expected)
 
@@ -61,6 +69,18 @@ class TableInView:
 
     def sighting(self, filed: Table) -> Sighting:
         return self.samples.on_table(filed)
+
+    def misfit(self, table: Table, correction: DepthCorrection | None) -> float:
+        """The share of the depth, as a root mean square, by which this plane misses the table once it is corrected.
+
+        It is 0 if the error of the camera's calibration explains as much.
+        """
+        rays, (expected, height) = self.samples.rays, _as_seen(self.view, table)
+        depth = 1 / (self.view.tiles.inverse - self.plane.residuals)[self.plane.members]
+        if correction is not None:
+            depth = depth + depth_terms(rays, depth) @ terms_of(correction)
+        misfit = float(np.sqrt(np.mean((depth * (rays @ expected) - 1) ** 2)))
+        return misfit if misfit * height > LEAST_MISFIT + 1.5 * self.view.misalignment(height) else 0.0
 
     def heights_at(self, places: Array) -> Array:
         """Metres above its own plane of what this camera sees towards places on the table; NaN if nothing low."""
@@ -101,6 +121,41 @@ class TableInView:
         return max(shares) > 0.4 if shares else bool(np.ptp(self.places[:, :2], axis=0).max() < 0.5)
 
 
+def _ray_grid(view: View, rows: int) -> tuple[Array, int]:
+    """Rays in base_link through about so many rows of pixels, and the pixels between two of them."""
+    stride = max(1, view.image.depth.shape[0] // rows)
+    pixels = np.moveaxis(np.indices(view.image.depth[::stride, ::stride].shape)[::-1], 0, -1) * stride
+    return view.image.rays(pixels), stride
+
+
+def arm_shows_turn(view: View, config: CellConfig, robot: RobotState, tilt: Array) -> bool | None:
+    """Whether the robot has turned as the table has, by the rotation vector `tilt` in base_link.
+
+    Warped depth tilts the table just as a turn does, but it moves no outline. None if the image does not tell.
+    """
+    from bridge.perception.robot_surface import visible_points
+
+    tool, grid = Kinematics.of(config).pose(robot.joints), _ray_grid(view, 2 * ARM_ROWS)[0]
+    offsets = visible_points(config, robot, tool, view.eye, grid) - view.eye
+
+    def mismatch(turn: Array) -> float:
+        rows, columns, true, inside = view.locate(view.eye + offsets + np.cross(turn, offsets))
+        ratios = (view.image.depth[rows, columns] / true)[inside]
+        if len(ratios := ratios[ratios > 0]) < 4 * FEWEST_ARM_SAMPLES:
+            return np.inf
+        return float(np.mean(np.minimum(np.abs(ratios - np.median(ratios)) / OFF_THE_ARM, 1) ** 2))
+
+    if (steady := mismatch(np.zeros(3))) == np.inf:
+        return None
+    distance = float(np.median(np.linalg.norm(offsets, axis=1)))
+    slack = min(1.5 * float(view.misalignment(distance)) / distance / norm(tilt), 1.0)
+    steady = min(steady, mismatch(slack * tilt))
+    # The table does not show how far the camera has also turned about the vertical.
+    swings = np.linspace(-3, 3, 25) * norm(tilt) if view.calibration.mount == "base" else np.zeros(1)
+    turned = min(mismatch(tilt + swing * UP) for swing in swings)
+    return None if max(steady, turned) < CLEARLY * min(steady, turned) or min(steady, turned) > 0.5 else turned < steady
+
+
 def arm_in_view(view: View, config: CellConfig, robot: RobotState, plane: Plane) -> tuple[float, Sighting] | None:
     """The measured distance of the arm over its true one, and a sighting of it. None if too little of it is seen.
 
@@ -108,9 +163,8 @@ def arm_in_view(view: View, config: CellConfig, robot: RobotState, plane: Plane)
     """
     from bridge.perception.robot_surface import visible_surface  # loads the meshes, which exact cameras never need
 
-    stride, kinematics = max(1, view.image.depth.shape[0] // ARM_ROWS), Kinematics.of(config)
-    pixels = np.moveaxis(np.indices(view.image.depth[::stride, ::stride].shape)[::-1], 0, -1) * stride
-    surface = visible_surface(config, robot, kinematics.pose(robot.joints), view.eye, view.image.rays(pixels))
+    grid, stride = _ray_grid(view, ARM_ROWS)
+    surface = visible_surface(config, robot, Kinematics.of(config).pose(robot.joints), view.eye, grid)
     rows, columns, true, _ = view.locate(surface.points)
     measured = view.image.depth[rows, columns].astype(float)
     if np.count_nonzero(measured) < FEWEST_ARM_SAMPLES:

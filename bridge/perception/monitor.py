@@ -15,17 +15,19 @@ from bridge.geometry import Array, norm
 from bridge.motion.robot import RobotVolume
 from bridge.perception.depth_faults import EMPTY
 from bridge.perception.depth_fit import WORK_AREA, DepthFit, Sighting
-from bridge.perception.known_surfaces import TableInView, arm_in_view
+from bridge.perception.known_surfaces import TableInView, arm_in_view, arm_shows_turn
 from bridge.perception.landmarks import Landmarks, Steadiness
 from bridge.perception.view import Fault, View
 
 SIGMAS = 5.0  # of a departure from the fit, before it is believed
 LEAST_TILT, LEAST_RISE = np.radians(0.4), 0.001
+LIKELY_WARP, MAX_WARP = np.radians([0.7, 1.5])  # tilts of the table that warped depth often gives, and never does
 MAX_SCALE_ERROR = 0.06  # beyond this, depth is refused and not corrected
 MAX_TABLE_CORRECTION = 0.015  # metres; a plane further from the configured table may be something else
 HEIGHT_STEP, ARM_STEP, MAX_ARM_SIGHTINGS = 0.08, 0.2, 3  # a camera or arm that has moved this far shows more
 SAME_WIDTH, MAX_FINGER_WIDTHS = 0.0003, 12
 WIDE_VIEW = 0.35  # metres from the table; a wrist camera that is nearer may see nothing but a mat
+NOISIER = 1.25  # times its usual noise, from which a look is judged by its own
 BASE_RADIUS = 0.12  # metres within which the robot stands still
 RECALIBRATE = "Put it back, or run armbridge calibrate"
 
@@ -40,7 +42,13 @@ class _History:
     patch_noise: float | None = None
     most_tiles: int = 0  # of the table in one image, which the noise was measured on
     moved: str | None = None
+    is_warped: bool = False  # it sees the table tilted, but has not moved
     has_had_depth: bool = False
+
+
+def _tilt_of(slopes: Array) -> Array:
+    """The rotation vector that gives a level plane these slopes."""
+    return np.array([slopes[1], -slopes[0], 0])
 
 
 class CameraMonitor:
@@ -66,7 +74,8 @@ class CameraMonitor:
         cameras, faults = self._config.cameras, dict(depth_faults)
         raw = {name: View(name, image, cameras[name]) for name, image in observation.images.items()}
         tables = {name: TableInView.find(view, self.fit.table) for name, view in raw.items() if name not in faults}
-        faults |= self._check(raw, tables, observation.robot)
+        wrongly_scaled, bare = self._check(raw, tables, observation.robot)
+        faults |= wrongly_scaled
         views = {}
         for name, view in raw.items():
             history = self._histories[name]
@@ -74,22 +83,35 @@ class CameraMonitor:
             self.faults.pop(name, None)
             if cause := history.moved or faults.get(name):
                 self.faults[name] = Fault(cause, has_moved=history.moved is not None)
-            views[name] = view.checked(
-                self.fit.correction(name), history.patch_noise, self.config.table, self.faults.get(name)
-            )
+            correction = self.fit.correction(name, self._working_depth(view))
+            # Whatever the correction cannot describe still shows on the table, and widens the tolerances.
+            misfit = bare[name].misfit(self.fit.table, correction) if name in bare else 0.0
+            noise = self._patch_noise(name, tables.get(name))
+            views[name] = view.checked(correction, noise, self.config.table, self.faults.get(name), misfit)
         return views
+
+    def _working_depth(self, view: View) -> float | None:
+        """Metres to the things that a wrist camera looks at. An offset matters more, the nearer they are."""
+        height = view.eye[2] - self.config.table.height_at(*view.eye[:2])
+        return max(0.1, 0.85 * float(height)) if self._is_on_wrist(view.name) else None
+
+    def _patch_noise(self, name: str, table: TableInView | None) -> float | None:
+        """Not every camera's noise falls with the square of the range, so a look that shows more is believed."""
+        usual = self._histories[name].patch_noise
+        own = table.view.patch_noise_on(table.plane) if usual and table is not None else 0.0
+        return own if usual and own > NOISIER * usual else usual
 
     def _check(
         self, raw: Mapping[str, View], tables: Mapping[str, TableInView | None], robot: RobotState
-    ) -> dict[str, str]:
-        """Bring the fit up to date. Returns what is wrong with the depth of cameras that are wrongly scaled."""
+    ) -> tuple[dict[str, str], dict[str, TableInView]]:
+        """Bring the fit up to date. Returns the faults of wrongly scaled cameras, and the planes that are the table."""
         fixed = {name: history.table for name, history in self._histories.items() if not self._is_on_wrist(name)}
         witnesses = [
             table
             for name, table in {**fixed, **tables}.items()
             if table is not None and abs(table.scale - 1) < MAX_SCALE_ERROR and not self._histories[name].moved
         ]
-        faults, changed, disagreeing = {}, False, []
+        faults, bare, changed, disagreeing = {}, {}, False, []
         for name, table in tables.items():
             others = [witness for witness in witnesses if witness.view.name != name]
             if table is not None and abs(table.scale - 1) >= MAX_SCALE_ERROR:
@@ -99,6 +121,8 @@ class CameraMonitor:
             if table is not None and table.is_covered(others):
                 table = None
             risen, tilted = self._departure(raw[name], table, others, robot)
+            if table is not None and (not (risen or tilted) or table.is_seen_bare(others)):
+                bare[name] = table
             if table is None or tilted or self._histories[name].moved:
                 continue
             if not risen:
@@ -108,11 +132,11 @@ class CameraMonitor:
         if disagreeing:
             self._start_again(disagreeing, len(disagreeing) == len(self._histories))
         if changed or disagreeing:
-            self._refit()
+            self._refit(raw, robot)
         usable = [view for name, view in raw.items() if name in tables and name not in faults]
         if not self.fit.is_as_filed and sum([self._take_in_arm(view, robot) for view in usable]):
-            self._refit()
-        return faults
+            self._refit(raw, robot)
+        return faults, bare
 
     def _is_on_wrist(self, name: str) -> bool:
         return self._config.cameras[name].mount == "flange"
@@ -138,18 +162,27 @@ class CameraMonitor:
             )
         turn = self._turn(view, slopes, robot)
         if turn is None and tilted and table is not None and not table.is_truly_tilted(slopes, others):
-            turn = norm(slopes)
+            turn = norm(slopes) if history.moved or self._has_turned(view, _tilt_of(slopes), robot) else None
         if turn and not history.moved:
             history.moved = f"it has turned by about {np.degrees(turn):.1f} degrees during this run. {RECALIBRATE}"
         elif turn == 0 and not tilted:
             history.moved = None
+        elif table is not None and not history.landmarks and norm(slopes) < LEAST_TILT:
+            history.moved = None  # it had moved before the run, and has been put back
         return risen, tilted
+
+    def _has_turned(self, view: View, tilt: Array, robot: RobotState) -> bool:
+        """Whether a tilt of the table (a rotation vector in base_link) comes of the camera's pose, not its depth."""
+        if norm(tilt) > MAX_WARP:
+            return True
+        shown = arm_shows_turn(view, self._config, robot, tilt)
+        return norm(tilt) > LIKELY_WARP if shown is None else shown
 
     def _turn(self, view: View, slopes: Array, robot: RobotState) -> float | None:
         """Radians by which landmarks show the camera to have turned; None if they show nothing. Keeps them fresh."""
         history, rotation = self._histories[view.name], view.image.pose[:3, :3]
         on_wrist, width = self._is_on_wrist(view.name), robot.gripper_width
-        up, tilt = rotation[2], np.array([slopes[1], -slopes[0], 0]) @ rotation
+        up, tilt = rotation[2], _tilt_of(slopes) @ rotation
         found: list[Steadiness] = [
             landmarks.compare(view.image, up, tilt, 0.5 if on_wrist else 0.3)
             for key, landmarks in history.landmarks.items()
@@ -209,14 +242,20 @@ class CameraMonitor:
         for table in tables:
             self._take_in(table)
 
-    def _refit(self) -> None:
+    def _refit(self, views: Mapping[str, View], robot: RobotState) -> None:
         sightings = (sighting for history in self._histories.values() for sighting in history.sightings.values())
-        self.fit = DepthFit(self._config, filter(None, sightings))
-        for name in self.fit.hypothesis.moved:
-            moved = f"it has moved since it was calibrated, as it sees the table tilted. {RECALIBRATE}"
-            self._histories[name] = _History(moved=moved, has_had_depth=True)
-        if self.fit.hypothesis.moved:
-            return self._refit()
+        warped = [name for name, history in self._histories.items() if history.is_warped]
+        fit = DepthFit(self._config, filter(None, sightings), warped)
+        for name in fit.hypothesis.moved:
+            view, turn = views.get(name), fit.turn(name)
+            if self._has_turned(view, -view.image.pose[:3, :3] @ turn, robot) if view else norm(turn) > LIKELY_WARP:
+                moved = f"it has moved since it was calibrated, as it sees the table tilted. {RECALIBRATE}"
+                self._histories[name] = _History(moved=moved, has_had_depth=True)
+            else:
+                self._histories[name].is_warped = True
+        if fit.hypothesis.moved:
+            return self._refit(views, robot)
+        self.fit = fit if fit.is_plausible else self.fit
         filed, measured = self._config.table, self.fit.table
         is_near = abs(measured.height_at(*WORK_AREA) - filed.height_at(*WORK_AREA)) < MAX_TABLE_CORRECTION
         self.config = (

@@ -42,17 +42,32 @@ def _nominal_joints(kinematics: Kinematics, joints: Array) -> Array:
     return matched if np.abs(matched - joints).max() < FACTORY_ERROR else joints
 
 
+def _cast(
+    config: CellConfig, robot: RobotState, tool: Array, eye: Array, rays: Array
+) -> tuple[Surface, Array, Array, Array]:
+    """What every ray meets, its direction, its range, and whether the model is to be trusted there."""
+    joints = _nominal_joints(Kinematics.of(config), np.array(robot.joints))
+    directions = (rays / np.linalg.norm(rays, axis=2, keepdims=True)).reshape(-1, 3)
+    arm = config.arm_model or config.arm
+    ranges, normals, on_gripper = _ray_caster()(arm, joints, robot.gripper_width, tool, eye, directions)
+    known = ranges >= 0
+    if config.arm_model is None and config.gripper_model is not None:  # a UR with a tool of which there is no mesh
+        known &= ~on_gripper
+    return Surface(eye + ranges[:, None] * directions, normals, on_gripper), directions, ranges, known
+
+
+def visible_points(config: CellConfig, robot: RobotState, tool: Array, eye: Array, rays: Array) -> Array:
+    """As `visible_surface`, but right up to the robot's outline."""
+    surface, _, _, known = _cast(config, robot, tool, eye, rays)
+    return surface.points[known]
+
+
 def visible_surface(config: CellConfig, robot: RobotState, tool: Array, eye: Array, rays: Array) -> Surface:
     """What a grid of rays (H x W x 3) meets of the robot, with its tool at a pose, away from all edges.
 
     All is in base_link, in metres.
     """
-    joints = _nominal_joints(Kinematics.of(config), np.array(robot.joints))
-    directions = (rays / np.linalg.norm(rays, axis=2, keepdims=True)).reshape(-1, 3)
-    arm = config.arm_model or config.arm
-    ranges, normals, on_gripper = _ray_caster()(arm, joints, robot.gripper_width, tool, eye, directions)
+    surface, directions, ranges, known = _cast(config, robot, tool, eye, rays)
     steps = cv2.morphologyEx(ranges.reshape(rays.shape[:2]), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).ravel()
-    keep = (ranges >= 0) & (steps < STEP_IN_DEPTH) & (-(normals * directions).sum(1) > LEAST_FACING)
-    if config.arm_model is None and config.gripper_model is not None:  # a UR with a tool of which there is no mesh
-        keep &= ~on_gripper
-    return Surface(eye + ranges[keep, None] * directions[keep], normals[keep], on_gripper[keep])
+    keep = known & (steps < STEP_IN_DEPTH) & (-(surface.normals * directions).sum(1) > LEAST_FACING)
+    return Surface(surface.points[keep], surface.normals[keep], surface.on_gripper[keep])

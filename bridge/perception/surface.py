@@ -9,7 +9,7 @@ from bridge.codes import Code
 from bridge.contract.base import Pixel
 from bridge.errors import CannotDo
 from bridge.geometry import Array, norm, unit
-from bridge.perception.view import View
+from bridge.perception.view import FLYING_REACH, STEEPEST, View
 
 WINDOW_RADII, WIDE_RADII = (6, 4, 3, 2, 1), (20, 12)
 PIXELS_PER_NOISE_SAMPLE = 14  # stereo noise is shared by neighbouring pixels
@@ -68,11 +68,23 @@ def locate_on_surface(view: View, pixel: Pixel) -> Located:
         depth, noise = 1 / plane[2], np.sqrt(averaged * max(noise**2 - patches**2, 0) + patches**2)
     if flat and patches and radius == WINDOW_RADII[0]:
         plane = _widest_plane(view, pixel, row, column, plane)
+    if patches:
+        noise = np.hypot(noise, _flying(view, row, column, depth))
     # Inverse depth is linear in the pixel across a plane, and its coefficients give the normal.
     normal = view.image.pose[:3, :3] @ view.image.intrinsics.T @ (*plane[:2], plane[2] - plane[:2] @ pixel)
     ray = view.image.rays(pixel)
     uncertainty = np.hypot(2 * np.hypot(noise, view.bias(depth)) * norm(ray), COVERAGE * view.misalignment(depth))
     return Located(view.eye + depth * ray, -unit(normal), max(float(uncertainty), 3e-4))
+
+
+def _flying(view: View, row: int, column: int, depth: float) -> float:
+    """Metres by which a real camera may have drawn this depth towards the other side of a step beside it."""
+    top, left = max(row - FLYING_REACH, 0), max(column - FLYING_REACH, 0)
+    window = view.depth[top : row + FLYING_REACH + 1, left : column + FLYING_REACH + 1]
+    nearest, furthest = float(window[window > 0].min()), float(window.max())
+    if furthest - nearest < FLYING_REACH * STEEPEST * depth / view.image.intrinsics[0, 0] + 4 * view.noise(depth):
+        return 0.0
+    return max(min(depth - nearest, furthest - depth), 0.0)
 
 
 def _widest_plane(view: View, pixel: Pixel, row: int, column: int, plane: Array) -> Array:

@@ -46,19 +46,25 @@ class View:
         self.image = image
         self.calibration = calibration
         self.correction = calibration.depth
+        self.misfit = 0.0  # the share of the depth by which it missed the table, after its correction
         self.table: Table | None = None  # as measured when this view was checked
         self.fault: Fault | None = None  # why it is not to be relied on; it then sees nothing
         self.eye = image.pose[:3, 3]
         self._projection = image.intrinsics @ invert(image.pose)[:3]
 
     def checked(
-        self, correction: DepthCorrection | None, patch_noise: float | None, table: Table, fault: Fault | None
+        self,
+        correction: DepthCorrection | None,
+        patch_noise: float | None,
+        table: Table,
+        fault: Fault | None,
+        misfit: float = 0.0,
     ) -> "View":
         """This image with what a `CameraMonitor` knows of its camera. With no `patch_noise` it measures its own."""
         view = copy.copy(self)
         for derived in ("depth", "smooth_depth", "nearest_depth", "filled_depth"):
             vars(view).pop(derived, None)
-        view.correction, view.table, view.fault = correction, table, fault
+        view.correction, view.table, view.fault, view.misfit = correction, table, fault, misfit
         if patch_noise is not None:
             view.patch_noise = patch_noise
         return view
@@ -96,7 +102,7 @@ class View:
 
     def bias(self, depth: Array | float) -> Array:
         """One standard deviation of the error that the correction leaves in depth."""
-        return np.multiply(0.0 if self.correction is None else self.correction.sigma, depth)
+        return np.multiply(max(0.0 if self.correction is None else self.correction.sigma, self.misfit), depth)
 
     def misalignment(self, depth: Array | float) -> Array:
         """One standard deviation, along each axis, of the error that calibration leaves in a point."""
@@ -105,7 +111,7 @@ class View:
     def tolerance(self, depth: Array | float) -> Array:
         """How far a point of `smooth_depth` may lie from the true surface."""
         error = self.misalignment(depth)
-        if self.correction is not None:
+        if self.correction is not None or self.misfit:
             error = np.sqrt(np.square(error) + np.square(self.bias(depth)))
         return 0.001 + 2.0 * self.noise(depth) + 2.0 * error
 
