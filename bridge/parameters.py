@@ -30,6 +30,25 @@ class Execution:
 
 
 @dataclass(frozen=True)
+class Monitoring:
+    sigmas: float = 5.0  # of a departure from the cameras' fit, before it is believed
+    least_tilt: float = radians(0.4)  # of the table in an image
+    least_rise: float = 0.001
+    likely_warp: float = radians(0.7)  # a tilt of the table that warped depth often gives
+    max_warp: float = radians(1.5)  # and one that it never does
+    max_scale_error: float = 0.06  # beyond this, depth is refused and not corrected
+    max_table_correction: float = 0.015  # a plane further from the configured table may be something else
+    height_step: float = 0.08  # a wrist camera that has risen or sunk this far shows more
+    arm_step: float = 0.2  # and so does an arm that has moved this far
+    max_arm_sightings: int = 3
+    same_width: float = 0.0003  # of the fingers, for them to be where they were in a wrist camera's image
+    max_finger_widths: int = 12
+    wide_view: float = 0.35  # from the table; a wrist camera that is nearer may see nothing but a mat
+    noisier: float = 1.25  # times a camera's usual noise, from which a look is judged by its own
+    base_radius: float = 0.12  # within which the robot stands still
+
+
+@dataclass(frozen=True)
 class Feeling:
     zeroing: float = 0.02  # over which the sensor is averaged before a search for contact
     noise_multiple: float = 3.0  # standard deviations of one sample's noise below which nothing counts as a touch
@@ -278,6 +297,7 @@ class Pouring:
 
 EXECUTION, FEELING, YIELDING, HOLDING = Execution(), Feeling(), Yielding(), Holding()
 LIFTING, PLACING, INSERTING = Lifting(), Placing(), Inserting()
+MONITORING = Monitoring()
 PINCHING, SLIDING, TURNING = Pinching(), Sliding(), Turning()
 ROUTING, ORIENTING, GUIDING = Routing(), Orienting(), Guiding()
 SWINGING, PUSHING, WIPING, POURING = Swinging(), Pushing(), Wiping(), Pouring()

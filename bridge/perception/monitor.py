@@ -13,22 +13,13 @@ from bridge.config import CellConfig
 from bridge.contract import Observation, RobotState
 from bridge.geometry import Array, norm
 from bridge.motion.robot import RobotVolume
+from bridge.parameters import MONITORING
 from bridge.perception.depth_faults import EMPTY
 from bridge.perception.depth_fit import WORK_AREA, DepthFit, Sighting
 from bridge.perception.known_surfaces import TableInView, arm_in_view, arm_shows_turn
 from bridge.perception.landmarks import Landmarks, Steadiness
 from bridge.perception.view import Fault, View
 
-SIGMAS = 5.0  # of a departure from the fit, before it is believed
-LEAST_TILT, LEAST_RISE = np.radians(0.4), 0.001
-LIKELY_WARP, MAX_WARP = np.radians([0.7, 1.5])  # tilts of the table that warped depth often gives, and never does
-MAX_SCALE_ERROR = 0.06  # beyond this, depth is refused and not corrected
-MAX_TABLE_CORRECTION = 0.015  # metres; a plane further from the configured table may be something else
-HEIGHT_STEP, ARM_STEP, MAX_ARM_SIGHTINGS = 0.08, 0.2, 3  # a camera or arm that has moved this far shows more
-SAME_WIDTH, MAX_FINGER_WIDTHS = 0.0003, 12
-WIDE_VIEW = 0.35  # metres from the table; a wrist camera that is nearer may see nothing but a mat
-NOISIER = 1.25  # times its usual noise, from which a look is judged by its own
-BASE_RADIUS = 0.12  # metres within which the robot stands still
 RECALIBRATE = "Put it back, or run armbridge calibrate"
 
 
@@ -99,7 +90,7 @@ class CameraMonitor:
         """Not every camera's noise falls with the square of the range, so a look that shows more is believed."""
         usual = self._histories[name].patch_noise
         own = table.view.patch_noise_on(table.plane) if usual and table is not None else 0.0
-        return own if usual and own > NOISIER * usual else usual
+        return own if usual and own > MONITORING.noisier * usual else usual
 
     def _check(
         self, raw: Mapping[str, View], tables: Mapping[str, TableInView | None], robot: RobotState
@@ -109,12 +100,14 @@ class CameraMonitor:
         witnesses = [
             table
             for name, table in {**fixed, **tables}.items()
-            if table is not None and abs(table.scale - 1) < MAX_SCALE_ERROR and not self._histories[name].moved
+            if table is not None
+            and abs(table.scale - 1) < MONITORING.max_scale_error
+            and not self._histories[name].moved
         ]
         faults, bare, changed, disagreeing = {}, {}, False, []
         for name, table in tables.items():
             others = [witness for witness in witnesses if witness.view.name != name]
-            if table is not None and abs(table.scale - 1) >= MAX_SCALE_ERROR:
+            if table is not None and abs(table.scale - 1) >= MONITORING.max_scale_error:
                 if self._is_wrongly_scaled(table, others, robot):
                     faults[name] = f"its depth is wrongly scaled: it reads {table.scale:.2f} times the true distance"
                 table = None
@@ -127,7 +120,9 @@ class CameraMonitor:
                 continue
             if not risen:
                 changed |= self._take_in(table)
-            elif not self._is_on_wrist(name) or (table.is_seen_bare(others) and table.plane.distance > WIDE_VIEW):
+            elif not self._is_on_wrist(name) or (
+                table.is_seen_bare(others) and table.plane.distance > MONITORING.wide_view
+            ):
                 disagreeing.append(table)
         if disagreeing:
             self._start_again(disagreeing, len(disagreeing) == len(self._histories))
@@ -146,7 +141,7 @@ class CameraMonitor:
         if others:
             return table.is_contradicted(others)
         arm = arm_in_view(table.view, self._config, robot, table.plane)
-        return arm is not None and abs(arm[0] / table.scale - 1) < MAX_SCALE_ERROR / 2
+        return arm is not None and abs(arm[0] / table.scale - 1) < MONITORING.max_scale_error / 2
 
     def _departure(
         self, view: View, table: TableInView | None, others: list[TableInView], robot: RobotState
@@ -156,9 +151,10 @@ class CameraMonitor:
         if table is not None and (history.sightings or history.moved):
             departure, covariance = self.fit.surprise(table.sighting(self._config.table))
             rise, slopes = departure[0], departure[1:]
-            risen = abs(rise) > LEAST_RISE + SIGMAS * np.sqrt(covariance[0, 0])
+            risen = abs(rise) > MONITORING.least_rise + MONITORING.sigmas * np.sqrt(covariance[0, 0])
             tilted = bool(
-                norm(slopes) > LEAST_TILT and slopes @ np.linalg.solve(covariance[1:, 1:], slopes) > SIGMAS**2
+                norm(slopes) > MONITORING.least_tilt
+                and slopes @ np.linalg.solve(covariance[1:, 1:], slopes) > MONITORING.sigmas**2
             )
         turn = self._turn(view, slopes, robot)
         if turn is None and tilted and table is not None and not table.is_truly_tilted(slopes, others):
@@ -167,16 +163,16 @@ class CameraMonitor:
             history.moved = f"it has turned by about {np.degrees(turn):.1f} degrees during this run. {RECALIBRATE}"
         elif turn == 0 and not tilted:
             history.moved = None
-        elif table is not None and not history.landmarks and norm(slopes) < LEAST_TILT:
+        elif table is not None and not history.sightings and not tilted and norm(slopes) < MONITORING.likely_warp:
             history.moved = None  # it had moved before the run, and has been put back
         return risen, tilted
 
     def _has_turned(self, view: View, tilt: Array, robot: RobotState) -> bool:
         """Whether a tilt of the table (a rotation vector in base_link) comes of the camera's pose, not its depth."""
-        if norm(tilt) > MAX_WARP:
+        if norm(tilt) > MONITORING.max_warp:
             return True
         shown = arm_shows_turn(view, self._config, robot, tilt)
-        return norm(tilt) > LIKELY_WARP if shown is None else shown
+        return norm(tilt) > MONITORING.likely_warp if shown is None else shown
 
     def _turn(self, view: View, slopes: Array, robot: RobotState) -> float | None:
         """Radians by which landmarks show the camera to have turned; None if they show nothing. Keeps them fresh."""
@@ -186,13 +182,13 @@ class CameraMonitor:
         found: list[Steadiness] = [
             landmarks.compare(view.image, up, tilt, 0.5 if on_wrist else 0.3)
             for key, landmarks in history.landmarks.items()
-            if not on_wrist or abs(key - width) < SAME_WIDTH
+            if not on_wrist or abs(key - width) < MONITORING.same_width
         ]
         turns = [each.turn for each in found if each.turn is not None]
         turn = min(turns, default=None)
-        if turn or history.moved or norm(slopes) > LEAST_TILT:
+        if turn or history.moved or norm(slopes) > MONITORING.least_tilt:
             return turn
-        if on_wrist and not found and not robot.gripping and len(history.landmarks) < MAX_FINGER_WIDTHS:
+        if on_wrist and not found and not robot.gripping and len(history.landmarks) < MONITORING.max_finger_widths:
             history.landmarks[width] = self._landmarks(view, robot)
         elif not on_wrist and all(each.in_place < 0.5 for each in found):
             history.landmarks[bool(found)] = self._landmarks(view, robot)  # the first are kept beside the newest
@@ -206,7 +202,9 @@ class CameraMonitor:
         return Landmarks(
             view.image,
             16,
-            lambda points: (volume.gaps(joints, points, 0.05) > 0.03) | (np.linalg.norm(points, axis=1) < BASE_RADIUS),
+            lambda points: (
+                (volume.gaps(joints, points, 0.05) > 0.03) | (np.linalg.norm(points, axis=1) < MONITORING.base_radius)
+            ),
         )
 
     def _take_in(self, table: TableInView) -> bool:
@@ -215,7 +213,7 @@ class CameraMonitor:
         history.table = table
         if tiles > 1.3 * history.most_tiles:
             history.most_tiles, history.patch_noise = tiles, table.view.patch_noise_on(table.plane)
-        key = ("table", int(table.plane.distance / HEIGHT_STEP) if self._is_on_wrist(table.view.name) else 0)
+        key = ("table", int(table.plane.distance / MONITORING.height_step) if self._is_on_wrist(table.view.name) else 0)
         known = history.sightings.get(key)
         if known is not None and tiles <= 1.3 * len(known.gaps):
             return False
@@ -224,14 +222,14 @@ class CameraMonitor:
 
     def _take_in_arm(self, view: View, robot: RobotState) -> bool:
         """The table alone cannot tell a camera's scale from its own height. The arm's shape does."""
-        history, key = self._histories[view.name], ("arm", *np.floor_divide(robot.position, ARM_STEP))
+        history, key = self._histories[view.name], ("arm", *np.floor_divide(robot.position, MONITORING.arm_step))
         tries = sum(known[0] == "arm" for known in history.sightings)
         if self._is_on_wrist(view.name) or history.moved or history.table is None:
             return False
-        if key in history.sightings or tries >= MAX_ARM_SIGHTINGS:
+        if key in history.sightings or tries >= MONITORING.max_arm_sightings:
             return False
         arm = arm_in_view(view, self._config, robot, history.table.plane)
-        history.sightings[key] = arm[1] if arm is not None and abs(arm[0] - 1) < MAX_SCALE_ERROR else None
+        history.sightings[key] = arm[1] if arm is not None and abs(arm[0] - 1) < MONITORING.max_scale_error else None
         return history.sightings[key] is not None
 
     def _start_again(self, tables: list[TableInView], everywhere: bool) -> None:
@@ -248,7 +246,11 @@ class CameraMonitor:
         fit = DepthFit(self._config, filter(None, sightings), warped)
         for name in fit.hypothesis.moved:
             view, turn = views.get(name), fit.turn(name)
-            if self._has_turned(view, -view.image.pose[:3, :3] @ turn, robot) if view else norm(turn) > LIKELY_WARP:
+            if (
+                self._has_turned(view, -view.image.pose[:3, :3] @ turn, robot)
+                if view
+                else norm(turn) > MONITORING.likely_warp
+            ):
                 moved = f"it has moved since it was calibrated, as it sees the table tilted. {RECALIBRATE}"
                 self._histories[name] = _History(moved=moved, has_had_depth=True)
             else:
@@ -257,7 +259,7 @@ class CameraMonitor:
             return self._refit(views, robot)
         self.fit = fit if fit.is_plausible else self.fit
         filed, measured = self._config.table, self.fit.table
-        is_near = abs(measured.height_at(*WORK_AREA) - filed.height_at(*WORK_AREA)) < MAX_TABLE_CORRECTION
+        is_near = abs(measured.height_at(*WORK_AREA) - filed.height_at(*WORK_AREA)) < MONITORING.max_table_correction
         self.config = (
             self._config.model_copy(update={"table": measured}) if is_near and measured != filed else self._config
         )

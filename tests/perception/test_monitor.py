@@ -62,12 +62,33 @@ def test_a_turn_of_one_degree_is_noticed_and_so_is_its_undoing():
             assert try_mark(cell, camera).status == "ok"
 
 
-def test_a_camera_that_moved_before_the_run_is_left_out():
+def test_depth_that_tilts_the_table_is_not_taken_for_a_turn():
+    across = np.linspace(-0.012, 0.012, 640, dtype=np.float32)
     with cell_with(CUBE, sensors="realistic") as (cell, sim):
-        turn(sim, "left", (0, 1, 0), 2)
+        alter_depth(sim, lambda depth: depth * (1 + across))
+        seen = cell.observe()
+        assert "left out" not in seen.message
+        for camera, image in seen.images.items():
+            assert abs(cell.mark_point(seen.id, camera, image.project((0.4, -0.2, 0))).position[2]) < 0.002
+
+
+def test_an_error_that_was_not_there_when_the_camera_was_measured_widens_its_uncertainty():
+    with cell_with(CUBE) as (cell, sim):
+        cell.move_to(position=(0.5, -0.1, 0.15))
+        alter_depth(sim, lambda depth: depth + np.float32(0.003) * (depth > 0), ["wrist"])
+        found = mark(cell, (0.5, -0.15, 0), "wrist")
+        assert abs(found.position[2]) < found.uncertainty < 0.008
+
+
+@pytest.mark.parametrize("degrees", [1, 2])
+def test_a_camera_that_moved_before_the_run_is_left_out_until_it_is_put_back(degrees):
+    with cell_with(CUBE, sensors="realistic") as (cell, sim):
+        turn(sim, "left", (0, 1, 0), degrees)
         moved = cell.move_to(delta=(0, 0, -0.02))
         assert "The left camera is left out: it has moved" in moved.message and "right" not in moved.message
         assert try_mark(cell, "right").position == pytest.approx(TOP, abs=0.004)
+        turn(sim, "left", (0, 1, 0), -degrees)
+        assert try_mark(cell, "left").position == pytest.approx(TOP, abs=0.004)
 
 
 def test_a_board_that_covers_the_wrist_cameras_view_is_not_the_table():
