@@ -8,9 +8,11 @@ from scipy.spatial import KDTree
 
 from bridge.geometry import Array, norm
 from bridge.perception import recognition
+from bridge.perception.flat import with_flat
 from bridge.perception.objects import SeenObject
 from bridge.perception.segmentation import Part
 from bridge.perception.separation import MIN_POINTS, pieces, separate
+from bridge.perception.silhouettes import Silhouettes
 from bridge.perception.vision import VisionModels
 from bridge.perception.world import World
 
@@ -20,7 +22,8 @@ class Inventory:
 
     def __init__(self, world: World) -> None:
         self._cloud, self._views = world.cloud, world.views
-        self.objects = self._listed(separate(world))
+        self._silhouettes = Silhouettes(world.cloud, world.views, world.table)
+        self.objects = self._listed(with_flat(separate(world, self._silhouettes), self._silhouettes.flat(), world))
         self._finer: list[SeenObject] | None = None
         self._embeddings: list[Array] | None = None
 
@@ -50,5 +53,5 @@ class Inventory:
         return KDTree(self._cloud.points)
 
     def _listed(self, parts: Sequence[Part]) -> list[SeenObject]:
-        objects = [SeenObject(part, self._views, parts) for part in parts]
+        objects = [SeenObject(part, self._views, parts, self._silhouettes) for part in parts]
         return sorted(objects, key=lambda each: norm(np.mean(each.part.cloud.points[:, :2], axis=0)))

@@ -8,17 +8,20 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from bridge.geometry import UP, Array, make_pose, norm, rotation_about, transform
+from bridge.config import Table
+from bridge.geometry import UP, Array, norm
+from bridge.perception.boxes import measure
 from bridge.perception.cloud import Cloud
 from bridge.perception.persistence import COLOUR_CHANGE, chromaticity
 from bridge.perception.segmentation import LINK, Part
+from bridge.perception.silhouettes import Silhouettes
 from bridge.perception.view import View, sight
 from bridge.perception.world import VOXEL, World
 
 WITNESSES = 600  # points of an object that are asked whether it has moved
 GONE, MIN_GONE = 0.03, 4  # the share and the number of them that a camera must see through
 MIN_VISIBLE = 8  # points that a camera must show, to count as seeing the object
-NEIGHBOURS = 24  # points over which noise is averaged
+NEIGHBOURS = 32  # points over which noise is averaged
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,7 @@ class SeenObject:
     part: Part
     views: Sequence[View] = field(repr=False)  # those in which it was found
     others: Sequence[Part] = field(default=(), repr=False)  # the objects that were found with it
+    silhouettes: Silhouettes | None = field(default=None, repr=False)
 
     @cached_property
     def smooth_points(self) -> Array:
@@ -35,7 +39,9 @@ class SeenObject:
 
     @cached_property
     def _box(self) -> tuple[Array, Array]:
-        return measure(self.smooth_points, self.part.floor)
+        silhouettes = self.silhouettes or Silhouettes(self.part.cloud, [], Table())
+        rim = silhouettes.rim_of(self.part.cloud.points)
+        return measure(self.smooth_points, self.part.floor, rim, silhouettes)
 
     @property
     def pose(self) -> Array:
@@ -106,17 +112,6 @@ def smoothed(cloud: Cloud) -> Array:
     patches -= middles[:, None]
     normals = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)[1][:, :, 0]
     return points - normals * np.einsum("ij,ij->i", points - middles, normals)[:, None]
-
-
-def measure(points: Array, floor: float) -> tuple[Array, Array]:
-    """The pose and the size of the smallest upright box round some points, down to the height `floor`."""
-    _, sides, degrees = cv2.minAreaRect((points[:, :2] * 1000).astype(np.float32))
-    yaw = np.radians(degrees + 90 * (sides[1] > sides[0]))
-    rotation = rotation_about(UP, (yaw + np.pi / 2) % np.pi - np.pi / 2)
-    local = points @ rotation
-    low, high = local.min(0), local.max(0)
-    low[2] = min(floor, high[2])
-    return make_pose(rotation, transform(make_pose(rotation), (low + high) / 2)), high - low
 
 
 def mask_in(view: View, cloud: Cloud) -> Array | None:

@@ -13,7 +13,8 @@ from bridge.perception.separation import MIN_POINTS, divided
 from bridge.perception.view import View
 from bridge.perception.vision import VisionModels
 
-MARGIN = 0.15  # of a crop's side, round what it shows
+LOST_PIXELS = 12  # round an object, that depth may have missed
+MARGIN = 0.25  # of a crop's side, round what it shows
 POINTS_PER_CLICK, MAX_CLICKS, ALL_CLICKS = 400, 10, 48
 GOOD_MASK = 0.75  # SAM's estimate of its own overlap with the truth
 MIN_SHARE = 0.08  # of a part, that a mask must hold
@@ -70,7 +71,7 @@ def _clicks(mask: Array | None, points: int, allowed: int) -> Array:
 
 def _disjoint(candidates: Array, part: Array) -> list[Array]:
     """The largest masks that keep to a part and off each other. A label or a lid is within a larger one."""
-    near = cv2.dilate(part.view(np.uint8), np.ones((7, 7), np.uint8)) > 0
+    near = _grown(_grown(_hull_of(part)))
     chosen, taken = [], np.zeros_like(part)
     for mask in sorted(candidates, key=np.count_nonzero, reverse=True):
         area = np.count_nonzero(mask)
@@ -99,11 +100,30 @@ def crops_of(seen: SeenObject) -> list[Array]:
     for view in seen.views:
         if (mask := mask_in(view, seen.part.cloud)) is not None:
             window = _square_round(mask)
-            rgb, own = view.image.rgb[window].copy(), cv2.dilate(mask[window].view(np.uint8), np.ones((5, 5))) > 0
+            others = np.zeros_like(mask)
+            for part in seen.others:
+                if part is not seen.part:
+                    others[view.locate(part.cloud.points[view.sees_surface_at(part.cloud.points)])[:2]] = True
+            # Depth misses edges and dark faces, so its mask alone would cut pieces out of the picture.
+            gap, other_gap = (_distance_to(each[window]) for each in (_hull_of(mask) & ~_grown(others), others))
+            rgb, own = view.image.rgb[window].copy(), gap < np.minimum(other_gap, LOST_PIXELS)
             if not own.all():
                 rgb[~own] = np.median(rgb[~own], axis=0)
             crops.append((view.sees_surface_at(seen.part.cloud.points).mean() * mask.sum() ** 0.25, rgb))
     return [rgb for _, rgb in sorted(crops, key=lambda crop: -crop[0])]
+
+
+def _distance_to(mask: Array) -> Array:
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
+
+
+def _grown(mask: Array) -> Array:
+    return cv2.dilate(mask.view(np.uint8), np.ones((7, 7), np.uint8)) > 0
+
+
+def _hull_of(mask: Array) -> Array:
+    filled = np.zeros(mask.shape, np.uint8)
+    return cv2.fillConvexPoly(filled, cv2.convexHull(cv2.findNonZero(mask.view(np.uint8))), 1) > 0
 
 
 def embedded(models: VisionModels, objects: Sequence[SeenObject]) -> list[Array]:

@@ -10,6 +10,7 @@ from bridge.geometry import Array, norm
 from bridge.perception.cloud import COLUMN, Cloud, column_tops
 from bridge.perception.persistence import chromaticity
 from bridge.perception.segmentation import LARGE_SUPPORT, LARGEST_OBJECT, SAME_COLOUR, Part, clusters, local_planes
+from bridge.perception.silhouettes import Silhouettes
 from bridge.perception.world import World
 
 MIN_POINTS = 30  # about what a 10 mm cube shows
@@ -25,12 +26,12 @@ MIN_THICKNESS = 0.003  # metres of spread across a patch of colour, below which 
 FILLED = 0.8  # the share of its outline from above that a solid covers
 
 
-def separate(world: World) -> list[Part]:
+def separate(world: World, silhouettes: Silhouettes) -> list[Part]:
     """Every object and fixture in the world model."""
     parts = []
     for cloud in _joined(pieces(world.cloud, MIN_POINTS // 3), world):
         if len(cloud) >= MIN_POINTS:
-            whole = Part(cloud, _ground_round(cloud, world))
+            whole = Part(cloud, _ground_round(cloud, world, silhouettes))
             parts += [each for part in _off_supports(whole) for each in _by_colour(part)]
     return parts
 
@@ -80,11 +81,15 @@ def _has_colour(cloud: Cloud, colour: Array, within: float = SAME_COLOUR) -> Arr
     return np.linalg.norm(chromaticity(cloud.colours) - colour, axis=1) < within
 
 
-def _ground_round(cloud: Cloud, world: World) -> float:
+def _ground_round(cloud: Cloud, world: World, silhouettes: Silhouettes) -> float:
     corners = outline_of(cloud.points)[:, 0] / 1000
     outwards = corners - corners.mean(0)
     outwards /= np.linalg.norm(outwards, axis=1, keepdims=True).clip(1e-6)
-    return world.ground_height(np.vstack([corners + gap * outwards for gap in (0.008, 0.012, 0.016)]))
+    around = np.vstack([corners + gap * outwards for gap in (0.008, 0.012, 0.016)])
+    heights = world.table.height_at(*around.T)
+    # Where it shows no mat, what depth takes for one is a patch of noise.
+    is_bare = silhouettes.is_empty(np.column_stack([around, heights])).mean() > 0.5
+    return float(heights.mean()) if is_bare else world.ground_height(around)
 
 
 def _joined(found: list[Cloud], world: World) -> list[Cloud]:
