@@ -8,16 +8,19 @@ from scipy.special import expit
 
 from bridge.geometry import Array
 from bridge.perception.objects import SeenObject, mask_in
-from bridge.perception.segmentation import Part
+from bridge.perception.segmentation import Part, cluster_sizes, clusters
 from bridge.perception.separation import MIN_POINTS, divided
 from bridge.perception.view import View
 from bridge.perception.vision import VisionModels
 
 LOST_PIXELS = 12  # round an object, that depth may have missed
 MARGIN = 0.25  # of a crop's side, round what it shows
-POINTS_PER_CLICK, MAX_CLICKS, ALL_CLICKS = 400, 10, 48
-GOOD_MASK = 0.75  # SAM's estimate of its own overlap with the truth
-MIN_SHARE = 0.08  # of a part, that a mask must hold
+MAX_VIEWS, ALL_CLICKS = 3, 22  # images that SAM is shown, and clicks in each
+INSIDE = 8  # pixels from an outline, at which a click is safe
+UNANIMOUS = 0.9  # the share of one camera's mask that must lie in another's, for them to show one object
+SCRAP = 0.2  # of the largest piece under a mask
+GOOD_MASK = 0.85  # SAM's estimate of its own overlap with the truth
+MIN_SHARE = 0.05  # of a part, that a mask must hold
 MAX_SPILL, MAX_OVERLAP = 0.3, 0.25  # the shares of a mask that may lie off the part, and on a larger mask
 VIEWS, MAX_CROPS = 2, 16  # of each object, and in all unless there are more objects
 PROMPT = "a photo of a {}."
@@ -26,46 +29,69 @@ EVEN_ODDS = -7.0  # SigLIP was trained on one match among thousands, so its own 
 
 
 def parted(models: VisionModels, parts: Sequence[Part], views: Sequence[View]) -> list[Part]:
-    """The parts, each divided where SAM sees several objects. It is shown one image, that of most of them."""
-    if not parts or not views:
-        return list(parts)
-    shown = {view: [view.sees_surface_at(part.cloud.points) for part in parts] for view in views}
-    view = max(views, key=lambda view: sum(np.sqrt(each.mean()) for each in shown[view]))
-    masks = [mask_in(view, part.cloud) for part in parts]
-    clicks = [
-        _clicks(mask, seen.sum(), ALL_CLICKS // len(parts)) for mask, seen in zip(masks, shown[view], strict=True)
-    ]
-    clicked = [mask for mask, its in zip(masks, clicks, strict=True) if mask is not None and len(its)]
-    if not clicked:
-        return list(parts)
-    rows, columns = _square_round(np.any(clicked, axis=0))
-    found, qualities = models.masks(view.image.rgb[rows, columns], np.vstack(clicks) - (columns.start, rows.start))
-    owners, result = np.repeat(np.arange(len(parts)), [len(each) for each in clicks]), []
-    for index, (part, mask, seen) in enumerate(zip(parts, masks, shown[view], strict=True)):
-        candidates = found[owners == index][qualities[owners == index] > GOOD_MASK]
-        chosen = [] if mask is None else _disjoint(candidates, mask[rows, columns])
-        v, u, _, _ = view.locate(part.cloud.points[seen])
-        labels = np.full(len(part.cloud), -1)
-        for label, each in reversed(list(enumerate(chosen))):
-            # Colour and depth disagree at an outline, so the points there are left to their neighbours.
-            inner = cv2.erode(each.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
-            labels[np.flatnonzero(seen)[inner[v - rows.start, u - columns.start]]] = label
-        sizes = np.bincount(labels + 1)
-        labels[sizes[labels + 1] < MIN_POINTS] = -1
-        result += divided(part, labels) if len(set(labels[labels >= 0])) > 1 else [part]
+    """The parts, each divided where SAM sees several objects."""
+    opinions = [_labels_in(view, models, parts) for view in views[:MAX_VIEWS]]
+    result = []
+    for index, part in enumerate(parts):
+        labels = _agreed(part, [each[index] for each in opinions])
+        result += [part] if labels is None else divided(part, labels)
     return result
 
 
-def _clicks(mask: Array | None, points: int, allowed: int) -> Array:
-    """Pixels (u, v) spread over a mask, off its outline."""
-    if mask is None or points < 4 * MIN_POINTS:
-        return np.empty((0, 2))
-    inside = np.argwhere(cv2.erode(mask.view(np.uint8), np.ones((7, 7), np.uint8)))[:, ::-1]
-    if len(inside) == 0:
-        return np.empty((0, 2))
-    chosen = [inside[np.argmin(np.linalg.norm(inside - inside.mean(0), axis=1))]]
-    for _ in range(min(2 + points // POINTS_PER_CLICK, MAX_CLICKS - 1, max(allowed - 1, 2))):
-        chosen.append(inside[np.argmax(np.linalg.norm(inside[:, None] - chosen, axis=2).min(1))])
+def _labels_in(view: View, models: VisionModels, parts: Sequence[Part]) -> list[Array]:
+    """For each part's points, the mask of this image that they lie in, or -1."""
+    labels = [np.full(len(part.cloud), -1) for part in parts]
+    masks = {index: mask for index, part in enumerate(parts) if (mask := mask_in(view, part.cloud)) is not None}
+    if not masks:
+        return labels
+    areas = np.sqrt([np.count_nonzero(mask) for mask in masks.values()])
+    clicks = [_clicks(*each) for each in zip(masks.values(), ALL_CLICKS * areas / areas.sum(), strict=True)]
+    window = rows, columns = _square_round(np.any(list(masks.values()), axis=0))
+    found, qualities = models.masks(view.image.rgb[window], np.vstack(clicks) - (columns.start, rows.start))
+    owners = np.repeat(list(masks), [len(each) for each in clicks])
+    for index, mask in masks.items():
+        points = parts[index].cloud.points
+        seen = np.flatnonzero(view.sees_surface_at(points))
+        v, u, _, _ = view.locate(points[seen])
+        chosen = _disjoint(found[owners == index][qualities[owners == index] > GOOD_MASK], mask[window])
+        for label, each in reversed(list(enumerate(chosen))):
+            # Colour and depth disagree at an outline, so the points there are left to their neighbours.
+            inner = cv2.erode(each.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+            labels[index][seen[inner[v - rows.start, u - columns.start]]] = label
+        labels[index][np.bincount(labels[index] + 1)[labels[index] + 1] < MIN_POINTS] = -1
+    return labels
+
+
+def _agreed(part: Part, opinions: Sequence[Array]) -> Array | None:
+    """The labels of the camera that sees the most objects, since SAM joins two more often than it parts one."""
+    counts = [len(set(each[each >= 0])) for each in opinions]
+    if max(counts, default=0) < 2:
+        return None
+    best = max(range(len(opinions)), key=lambda at: (counts[at], np.mean(opinions[at] >= 0)))
+    labels = opinions[best].copy()
+    # What that camera does not see goes as another camera groups it.
+    for other in opinions:
+        for label in set(other[other >= 0]):
+            votes = np.bincount(opinions[best][other == label] + 1, minlength=2)[1:]
+            if votes.max() > max(UNANIMOUS * votes.sum(), MIN_POINTS):
+                labels[(other == label) & (labels < 0)] = votes.argmax()
+    # A mask that spills onto a neighbour leaves scraps there, which would stretch the box.
+    for label in set(labels[labels >= 0]):
+        rows = np.flatnonzero(labels == label)
+        sizes = cluster_sizes(clusters(part.cloud.points[rows]))
+        labels[rows[sizes < SCRAP * sizes.max()]] = -1
+    return labels
+
+
+def _clicks(mask: Array, count: float) -> Array:
+    """Pixels (u, v) spread over a mask, along the middles of its thin parts and its wide ones."""
+    depth = _distance_to(~mask)
+    inside = np.argwhere(mask & (depth >= np.minimum(cv2.dilate(depth, np.ones((5, 5))), INSIDE)))[:, ::-1]
+    chosen = [inside[np.argmax(depth[inside[:, 1], inside[:, 0]])]]
+    gaps = np.linalg.norm(inside - chosen[0], axis=1)
+    while len(chosen) < count and gaps.max() > 2 * INSIDE:
+        chosen.append(inside[np.argmax(gaps * np.sqrt(depth[inside[:, 1], inside[:, 0]].clip(0, INSIDE / 2)))])
+        gaps = np.minimum(gaps, np.linalg.norm(inside - chosen[-1], axis=1))
     return np.array(chosen, float)
 
 
