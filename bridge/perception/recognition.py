@@ -133,8 +133,7 @@ def crops_of(seen: SeenObject) -> list[Array]:
             # Depth misses edges and dark faces, so its mask alone would cut pieces out of the picture.
             gap, other_gap = (_distance_to(each[window]) for each in (_hull_of(mask) & ~_grown(others), others))
             rgb, own = view.image.rgb[window].copy(), gap < np.minimum(other_gap, LOST_PIXELS)
-            if not own.all():
-                rgb[~own] = np.median(rgb[~own], axis=0)
+            rgb[~own] = np.median(view.image.rgb[::16, ::16], axis=(0, 1))
             crops.append((view.sees_surface_at(seen.part.cloud.points).mean() * mask.sum() ** 0.25, rgb))
     return [rgb for _, rgb in sorted(crops, key=lambda crop: -crop[0])]
 

@@ -47,6 +47,7 @@ class Pretrained:
         self._torch: Any = import_extra("torch", "vision")
         self._transformers: Any = import_extra("transformers", "vision")
         self._transformers.utils.logging.disable_progress_bar()
+        self._transformers.utils.logging.set_verbosity_error()  # both checkpoints draw harmless warnings
         self._device = "cuda" if self._torch.cuda.is_available() else "cpu"
 
     def masks(self, rgb: Array, pixels: Array) -> tuple[Array, Array]:
