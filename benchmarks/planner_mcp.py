@@ -23,7 +23,8 @@ async def compare(count, folder):
         with bridge.connect("sim", seed=1, record=f"{folder}/python") as cell:
             for presentation in PRESENTATIONS:
                 offers = map(Presenter(cell.config, cell.tools, presentation).offer, cell.tools)
-                size = len(json.dumps([vars(offer) for offer in offers]))
+                listed = [{"name": o.name, "description": o.description, "input_schema": o.parameters} for o in offers]
+                size = len(json.dumps(listed))
                 print(f"{len(cell.tools)} tools, {presentation}: {size:,} characters")
             for tool, arguments in CALLS.items():
                 direct, remote = [], []

@@ -13,6 +13,7 @@ from bridge.perception.words import Wording, plain_scores, ranked, read_words
 from bridge.steps.finding import in_brief, issue_object, take_inventory
 
 MAX_LISTED = 40
+WEAK = 0.35  # a name's score, under which absent objects' names often come
 IN_PART = 0.5  # what is left of a score when a name could not be matched
 
 
@@ -59,6 +60,8 @@ def _summary(found: list[SceneObject], matches: int, total: int, wording: Wordin
         parts = [f"Matches: {matches} of {total} objects. The best, {in_brief(found[0])}."]
     else:
         parts = [f"Nothing matches. With no text, find lists all {total} objects in view."]
+    if found and wording.names and not missing_extra and (found[0].score or 0) < WEAK:
+        parts.append("It is a weak match, so the object may not be there: check the overlay.")
     if matches > len(found):
         parts.append(f"The first {len(found)} are listed.")
     if wording.unusable:

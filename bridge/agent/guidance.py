@@ -9,7 +9,8 @@ from bridge.motion.gripper import gripper_of
 
 _FRAME = """\
 You control a robot arm with a two-finger gripper that opens to {width:.3g} m. Units are metres, radians and newtons. \
-Positions are in base_link: the origin is the arm's base, z is up, and the table top is at z = {table:.3f}. \
+Positions and directions are [x,y,z] in base_link: the origin is the arm's base, z is up, and the table top is at \
+z = {table:.3f}. \
 The tool point lies between the fingertips; `approach` is where the fingers point ([0,0,-1] is down) and `jaw` \
 is the line they close along. Cameras: {cameras}. A pixel is [u,v], right and down from the image's top left."""
 
@@ -17,7 +18,10 @@ _WITH_GRASP = """\
 To move a thing: observe, mark_point on it, grasp that mark, mark_point where it should go, place. \
 Mark the destination before grasping if the arm may hide it."""
 
-_WITH_FIND = " find lists objects with ids that stand for marks, so find, grasp, place may be all it takes."
+_WITH_FIND = """\
+Start with find: it shows the table and measures each object, and its ids stand for marks. To move a thing: find, \
+grasp its id, place. For a handle, a hole or a spot, observe and mark_point it, before grasping if the arm may \
+hide it."""
 
 _BY_HAND = """\
 To pick a thing up: observe, mark_point on the middle of its top, open the gripper, move_to the mark with offset \
@@ -34,6 +38,8 @@ _ALWAYS = """\
 - Make one call at a time and read its status. refused: nothing moved. failed: it acted and did not get there. \
 unknown: observe before anything else. The message says what to try."""
 
+RETRYING = "- Give an action any `request_id`, and a retry with the same one will not move the arm twice."
+
 _FINISH = "- finish closes the run for good. Call it last, cite your evidence, and say so if the task is not done."
 
 
@@ -49,7 +55,7 @@ def guidance(config: CellConfig, tools: Collection[str]) -> str:
     if "mark_point" in tools:
         paragraphs.append(_WITH_GRASP if "grasp" in tools else _BY_HAND)
         if "grasp" in tools and isinstance(tools, Mapping) and tools.get("find") is FIND:  # not a user's own
-            paragraphs[-1] += _WITH_FIND
+            paragraphs[-1] = _WITH_FIND
         habits.insert(0, _MARKS)
     if "finish" in tools:
         habits.append(_FINISH)

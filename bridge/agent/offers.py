@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 from bridge.contract import BUILT_IN_TOOLS, ToolSpec
@@ -11,6 +12,36 @@ from bridge.errors import ArmbridgeError
 PROFILES: dict[str, tuple[str, ...] | None] = {"full": None, "minimal": ("observe", "mark_point", "move_to", "gripper")}
 # Limits this wide tell a model nothing, and llama.cpp cannot build its grammar with them. The gate still holds them.
 LOOSE_LIMITS = {"minimum": 1e6, "maximum": 1e6, "maxLength": 100, "maxItems": 30}
+# The same in fewer words. The guidance names the frame and the units once for all tools.
+BRIEFER = {
+    ", in base_link's axes": "",
+    " in base_link's axes": "",
+    ", in metres in base_link": "",
+    " in metres in base_link": "",
+    "Metres in base_link; z is up.": "[x, y, z]",
+    "Metres in base_link.": "[x, y, z].",
+    " in base_link": "",
+    "A mark's id. Give this or position.": "A mark.",
+    "The same spot, in place of a mark.": "Or [x, y, z].",
+    "down for a position, and into the surface for a mark, which is taken to be level or upright if it is within 25 "
+    "degrees of that.": "into a mark's surface, else down.",
+    "A fraction of the cell's speed limit, 0.01 to 1.": "0.01 to 1.",
+    " Default: chosen for you.": "",
+    "Ids of the results that this rests on.": "Ids of results.",
+    "Where the fingers point. Default:": "Default:",
+    "The line the fingers close along. Default:": "Default:",
+    ", one for each joint, from the base outwards": ", from the base outwards",
+    ", and 0.085 is a 2F-85's widest": "",
+    ", that count as an end stop": ", at an end stop",
+    " It does not judge the task: only a verifier does.": "",
+    "(u, v): right and down from the top left of the image.": "[u, v]",
+    "The camera whose image the pixel is in.": "The pixel's image.",
+    " Every tool that acts also returns one, so there is no need to observe after it.": " Actions return one too.",
+    " A mark does not follow its object: mark again after the object moves.": " Mark again after its object moves.",
+    " Mark any visible part of it: the tool finds its shape, chooses a grip, approaches, closes, lifts, and checks "
+    "that it is held. It opens the fingers itself, and goes round obstacles.": " It opens the fingers, chooses a grip, "
+    "goes round obstacles, lifts, and checks the hold.",
+}
 
 
 @dataclass(frozen=True)
@@ -31,13 +62,20 @@ def offer(spec: ToolSpec, without: Collection[str] = ()) -> Offer:
     return Offer(spec.name, spec.description, _plain(schema))
 
 
-def shortened(offered: Offer) -> Offer:
-    """Without what a model need not be told, or is told twice. The gate still holds every limit."""
+def shortened(offered: Offer, said_once: Collection[str] = ()) -> Offer:
+    """Without what a model need not be told, or is told twice. The gate still holds every limit.
+
+    The arguments `said_once` are explained by `observe`.
+    """
     fields = {name: _short_field(field) for name, field in offered.parameters["properties"].items()}
-    if "request_id" in fields:
-        fields["request_id"]["description"] = "Repeat it to retry safely."
+    if offered.name != "observe":
+        fields |= {name: {"type": "string"} for name in said_once if name in fields}
     rest = {key: value for key, value in offered.parameters.items() if (key, value) != ("additionalProperties", False)}
-    return Offer(offered.name, offered.description, {**rest, "properties": fields})
+    return Offer(offered.name, _briefer(offered.description), {**rest, "properties": fields})
+
+
+def _briefer(text: str) -> str:
+    return reduce(lambda shorter, pair: shorter.replace(*pair), BRIEFER.items(), text)
 
 
 def _short_field(field: dict[str, Any]) -> dict[str, Any]:
@@ -46,7 +84,11 @@ def _short_field(field: dict[str, Any]) -> dict[str, Any]:
         needless.add("default")
     stated = {abs(float(number)) for number in re.findall(r"\d+(?:\.\d+)?", field.get("description", ""))}
     needless |= {limit for limit in ("minimum", "maximum") if limit in field and abs(field[limit]) in stated}
+    if field.get("minItems") == field.get("maxItems") == 3:  # a vector in space
+        needless |= {"minItems", "maxItems"}
     short = {key: value for key, value in field.items() if key not in needless}
+    if "description" in short:
+        short["description"] = _briefer(short["description"])
     return {**short, "items": _short_field(short["items"])} if isinstance(short.get("items"), dict) else short
 
 

@@ -24,7 +24,7 @@ PIXEL_ARGUMENTS = {"camera": "pixel", "second_camera": "second_pixel"}
 
 # Arguments that choose pictures. They never reach the gate, so the record holds every image whole.
 _SHOW: dict[str, dict[str, Any]] = {
-    "show": {"type": "string", "minLength": 1, "description": "Images: a camera, all or none."}
+    "show": {"type": "string", "minLength": 1, "description": "Images: a camera, all or none. Actions take it too."}
 }
 _LOOK: dict[str, dict[str, Any]] = {
     "of": {"type": "string", "minLength": 1, "description": "A recent result's id: show its images, take no new ones."},
@@ -77,11 +77,10 @@ class Presenter:
 
     def offer(self, name: str, *, with_request_id: bool = True) -> Offer:
         spec = self._tools[name]
-        repeatable = with_request_id and (not self._lean or (spec.effect == "acts" and name != "stop"))
-        offered = offer(spec, without=() if repeatable else ["request_id"])
+        offered = offer(spec, without=() if with_request_id and not self._lean else ["request_id"])
         added = self._view_arguments(name) if name == "observe" or (self._lean and name != "stop") else {}
         offered.parameters["properties"] |= added
-        return shortened(offered) if self._lean else offered
+        return shortened(offered, added) if self._lean else offered
 
     def read(self, name: str, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], View]:
         """The arguments for the gate, and the pictures wanted. Raises `CannotDo` if those cannot be given."""
@@ -156,6 +155,8 @@ class Presenter:
 
     def _draw(self, result: Result, own: list[Picture], cameras: list[str], view: View) -> Shown:
         summary, seen = summarise(result), observation_in(result)
+        if self._lean and seen is not None and seen is not result and not result.id.startswith("move_joints"):
+            summary["observation"].get("robot", {}).pop("joints", None)
         if seen is None or not seen.images:
             return Shown(summary, own, [])
         drawn = dict(_framed(name, seen.images[name].rgb, view) for name in cameras)

@@ -12,7 +12,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from bridge import __version__
-from bridge.agent.guidance import guidance
+from bridge.agent.guidance import RETRYING, guidance
 from bridge.agent.offers import Offer, in_profile
 from bridge.agent.presentation import as_text, encode, summarise
 from bridge.agent.presenter import Presenter, Shown, View
@@ -50,7 +50,7 @@ def build_server(
     return Server(
         "armbridge",
         version=__version__,
-        instructions=guidance(cell.config, tools),
+        instructions=f"{guidance(cell.config, tools)}\n{RETRYING}",
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
         on_list_resources=handlers.list_resources,

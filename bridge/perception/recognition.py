@@ -24,7 +24,7 @@ MIN_SHARE = 0.05  # of a part, that a mask must hold
 MAX_SPILL, MAX_OVERLAP = 0.3, 0.25  # the shares of a mask that may lie off the part, and on a larger mask
 VIEWS, MAX_CROPS = 2, 16  # of each object, and in all unless there are more objects
 PROMPT = "a photo of a {}."
-NO_MATCH, WELL_BEHIND = -12.0, 5.0  # log odds: under which nothing matches, and by which a match may trail the best
+NO_MATCH, WELL_BEHIND = -11.5, 5.0  # log odds: under which nothing matches, and by which a match may trail the best
 EVEN_ODDS = -7.0  # SigLIP was trained on one match among thousands, so its own odds are far too long
 
 

@@ -16,7 +16,7 @@ from bridge.perception.inventory import Inventory
 from bridge.perception.objects import SeenObject, innermost, mask_in
 from bridge.perception.segmentation import Segmenter, hypotheses
 from bridge.perception.words import main_colour
-from bridge.perception.world import VOXEL, World
+from bridge.perception.world import THIN, VOXEL, World
 
 
 def take_inventory(observations: Observations, scene: PlanningScene) -> Inventory:
@@ -31,10 +31,11 @@ def take_inventory(observations: Observations, scene: PlanningScene) -> Inventor
 
 def object_at(mark: Mark, objects: Sequence[SeenObject], world: World, segmenter: Segmenter) -> SeenObject:
     """The one that a mark lies on. Of furniture it is the piece there, such as a knob. A user's segmenter decides."""
-    gaps = [KDTree(each.part.cloud.points).query(mark.on_surface)[0] for each in objects]
+    height = mark.on_surface[2] - world.table.height_at(*mark.on_surface[:2])
+    # The table right beside an object is not the object. On something flat, a mark's height is mostly noise.
+    is_raised, scale = height > min(mark.uncertainty, VOXEL), (1, 1, 1 if height > THIN else 0.25)
+    gaps = [KDTree(each.part.cloud.points * scale).query(mark.on_surface * scale)[0] for each in objects]
     found = objects[int(np.argmin(gaps))] if min(gaps, default=np.inf) < mark.uncertainty + 2 * VOXEL else None
-    # The table right beside an object is not the object.
-    is_raised = mark.on_surface[2] > world.table.height_at(*mark.on_surface[:2]) + min(mark.uncertainty, VOXEL)
     is_ours = segmenter is hypotheses
     if not is_ours or (is_raised and (found is None or (found.part.is_fixture_sized and mark.object is None))):
         piece = next(iter(segmenter(world, mark.on_surface, mark.colour, ())), None)

@@ -7,6 +7,7 @@ import bridge
 from bridge.agent import run_agent
 from bridge.agent.offers import offer
 from bridge.agent.presenter import Presenter
+from bridge.contract import BUILT_IN_TOOLS
 from bridge.errors import CannotDo
 from support.agents import Script, paper_cell
 
@@ -62,14 +63,18 @@ def test_a_view_that_cannot_be_given_is_refused_by_name(cell, view):
         ask(cell, Presenter(cell.config, cell.tools, "lean"), "observe", **view)
 
 
-def test_the_lean_list_is_shorter_and_keeps_every_argument_and_description(cell):
-    lean = Presenter(cell.config, cell.tools, "lean")
-    pairs = [(lean.offer(name), offer(spec)) for name, spec in cell.tools.items()]
+def test_the_lean_list_is_shorter_than_the_first_releases_and_keeps_every_argument(cell):
+    lean = Presenter(cell.config, BUILT_IN_TOOLS, "lean")
+    pairs = [(lean.offer(name), offer(spec, without=["request_id"])) for name, spec in BUILT_IN_TOOLS.items()]
     for short, whole in pairs:
-        assert short.description == whole.description
+        assert short.parameters.get("required") == whole.parameters.get("required")
         for name, field in whole.parameters["properties"].items():
-            assert name == "request_id" or short.parameters["properties"][name]["description"] == field["description"]
-    assert len(json.dumps([vars(short) for short, _ in pairs])) < 0.92 * len(json.dumps([vars(w) for _, w in pairs]))
+            kept = short.parameters["properties"][name]
+            assert kept["description"] and (kept["type"], kept.get("enum")) == (field["type"], field.get("enum"))
+    listed = [
+        {"name": each.name, "description": each.description, "input_schema": each.parameters} for each, _ in pairs
+    ]
+    assert len(json.dumps(listed)) < 17_459
 
 
 def test_a_planner_chooses_its_pictures():

@@ -130,6 +130,33 @@ def test_what_stands_on_or_beside_another_is_told_apart():
     assert np.linalg.norm([[each.centre] for each in found] - np.array(centres), axis=2).min(0).max() < 0.004
 
 
+def test_field_cameras_give_sizes_flat_things_and_ids_that_last_until_the_object_moves():
+    paint = {"contype": 0, "conaffinity": 0}
+    spatula = [
+        geom("box", (0.04, 0.01, 0.008), (0, 0, 0.008), rgba=GREEN),
+        geom("box", (0.04, 0.02, 0.001), (0.08, 0, 0.001), rgba=GREEN),
+    ]
+    things = [
+        body("ball", [geom("sphere", (0.035,), rgba=YELLOW)], (0.4, 0.25, 0.035), free=False),
+        body("spatula", spatula, (0.45, 0.05, 0), free=False),
+        body("mat", [geom("box", (0.06, 0.05, 0.0005), rgba=RED, **paint)], (0.55, -0.18, 0), free=False),
+        block("cube", 0.55, -0.18),
+    ]
+    with cell_with(*things, sensors="field") as (cell, sim):
+        spatula, ball, *reds = cell.find().objects
+        mat, cube = sorted(reds, key=lambda each: each.size[2])
+        for found, size in ((spatula, (0.16, 0.04, 0.016)), (ball, [0.07] * 3), (mat, (0.12, 0.1, 0.0005))):
+            assert found.size == pytest.approx(size, abs=0.004)
+        assert ball.centre == pytest.approx((0.4, 0.25, 0.035), abs=0.003)
+        assert cell.segment(mark(cell, (0.595, -0.15, 0)).id).object.size == pytest.approx(mat.size, abs=0.003)
+        assert cell.call("segment", point=mark(cell, (0.65, 0.25, 0)).id).code == "no_object"
+        shift(sim, "cube", (0, 0.15, 0))
+        sim.model.body("mat").pos[0] += 0.2
+        cell.wait(0.1)
+        codes = [cell.call("ortho_view", point=each.id).code for each in (spatula, ball, mat, cube)]
+        assert codes == ["ok", "ok", "stale_evidence", "stale_evidence"]
+
+
 def test_an_id_goes_stale_when_its_object_moves_and_not_before():
     with cell_with(block("cube", 0.5, 0.1), block("other", 0.5, -0.1, rgba=BLUE), sensors="realistic") as (cell, sim):
         (cube,), (other,) = cell.find("red").objects, cell.find("blue").objects
