@@ -153,13 +153,15 @@ def wipe(trial):
 def _pour(trial, beads, mass, share):
     layout = trial.layout
     wide = layout.between(0.05, 0.08)
-    bowl = household.vessel(layout, "bowl", wide, layout.between(0.04, 0.07), layout.spot(0.12), 0.3)
+    flares = [layout.between(0, most) * trial.random.integers(2) for most in (0.35, 0.08)]
+    bowl = household.vessel(layout, "bowl", wide, layout.between(0.04, 0.07), layout.spot(0.12), 0.3, flares[0])
+    kind = "mug" if trial.seed % 3 == 2 else "cup"
     cup = household.vessel(
-        layout, "cup", layout.between(0.025, 0.033), layout.between(0.07, 0.1), layout.spot(0.09), 0.06
+        layout, kind, layout.between(0.027, 0.035), layout.between(0.07, 0.1), layout.spot(0.09), 0.06, flares[1]
     )
     names = household.fill(layout, cup, beads, mass)
     outward = unit((*cup.position, 0))
-    grip = ({}, {"approach": outward - UP, "jaw": np.cross(UP, outward)})[trial.seed % 2]
+    grip = ({}, {"approach": outward - UP, "jaw": np.cross(UP, outward)})[trial.seed % 2 and kind == "cup"]
     with trial.opened() as cell:
         if (held := cell.call("grasp", point=trial.mark(cup.name), **grip)).status != "ok":
             return Outcome(held, tried=False)

@@ -89,6 +89,7 @@ class Holding:
     left_behind: float = 0.6  # and from which it has not come along
     telling_travel: float = 0.02  # after which the cameras can tell the two apart
     unseen_reach: float = 0.15  # beyond the pads that an unseen object is taken to extend, unless air is seen
+    fringe: float = 0.03  # round an object, within which specks are its own flying pixels
     stick_width: float = 0.12  # what is longer than any object but narrower than this may still be loose
     tolerance: float = 0.002  # between the width that was asked for and the one reached
 
@@ -148,6 +149,8 @@ class Pinching:
     clearances: tuple[float, ...] = (0.016, 0.008)  # wider than the control that the fingers come in
     face_radius: float = 0.06
     closing_speed: float = 0.05  # m/s
+    gentle_speed: float = 0.025  # of fingers that close while the hand gives way
+    gentle_damping: float = 1200.0  # N s/m: one finger is much softer than the arm
     overloads: int = 3  # in a row, that end a turn or a slide
     feeling: float = 0.02  # over which the wrench is averaged
     press_gap: float = 0.004  # before the surface, beyond its uncertainty, at which a slow push begins
@@ -162,6 +165,7 @@ class Sliding:
     max_speed: float = 0.1
     grip_per_newton: float = 1.3
     done: float = 5e-5
+    ahead: float = 0.004  # of the hand, within which a surface may be what stopped it
     visible: float = 0.008  # the shortest slide that the cameras can confirm
     stayed: float = 0.4  # the share of telling points that speak against a slide, from which the fingers slipped
 
@@ -170,6 +174,10 @@ class Sliding:
 class Turning:
     step: float = radians(20)
     done: float = 0.003
+    rate: float = 1.5  # rad/s, where the arm can stream
+    acceleration: float = 15.0  # rad/s^2
+    overshoot: float = 1.1  # times the limit, at which a streamed turn halts to feel the torque at rest
+    least: float = radians(3)  # between two such halts
     stroke: float = radians(175)  # the most that is turned with one grip
     grip_per_torque: float = 130.0  # a 20 mm knob then slips at one and a half times the limit
 
@@ -246,11 +254,12 @@ class Pushing:
     strokes: int = 8
     longest_stroke: float = 0.16
     speed: float = 0.06  # m/s
-    run_up: float = 0.012
+    run_ups: tuple[float, ...] = (0.012, 0.025, 0.04)
     heights: tuple[float, float] = (0.004, 0.012)  # of the fingertips above the surface
-    leans: tuple[float, ...] = (radians(20), radians(40), 0.0, radians(60))  # of the fingers, towards the object
+    leans: tuple[float, ...] = (radians(20), radians(12), radians(40), 0.0, radians(60))  # of the fingers, forwards
     spread: float = 0.55  # the fingers' share of the object's breadth
     looking_distance: float = 0.13
+    coarse: float = 0.005  # the tolerance of its points, from which it is looked at closely first
     tipped: float = 0.012  # change in its height
     whole: float = 0.8  # the share of its first outline that must be seen again
 
@@ -264,8 +273,9 @@ class Wiping:
     speed: float = 0.04
     acceleration: float = 0.05  # m/s^2
     response: float = 0.08  # the force loop's time constant
-    dampings: tuple[float, float] = (60.0, 2500.0)  # N s/m
-    slope_length: float = 0.012  # over which the surface's slope is learnt
+    dampings: tuple[float, float] = (60.0, 8000.0)  # N s/m
+    slope_length: float = 0.003  # the least over which the surface's slope is learnt
+    slope_time: float = 0.35
     averaging: float = 0.15  # over which the force is judged
     zeroing: float = 0.2
     settling: float = 4.0  # the longest wait for the force to come right
@@ -279,20 +289,25 @@ class Pouring:
     least_tilt: float = radians(105)  # that empties a vessel with straight sides
     step: float = radians(12.5)  # between the tilts that are planned
     rate: float = 0.4  # rad/s
-    dosing_rates: tuple[float, float] = (0.2, 0.05)  # before anything flows, and after
+    nudge: float = radians(6.5)  # over and back, to pour a part
+    nudge_time: float = 0.55
+    settling: float = 0.25  # after each, over which it is weighed
+    creep: float = radians(1)  # further over for the next, if little came
+    haste: float = 0.06  # and this share of the tilt past level: what clings so long also stops soon
     righting_rate: float = 1.0
     draining: float = 1.0
     room: float = 0.008  # round the vessel and the hand
     highest_lip: float = 0.07  # above the other's rim, once it lies level
-    set_back: float = 0.4  # of the other's radius: what is poured flies on
+    set_back: float = 0.5  # of the other's radius: what is poured flies on
     least_opening: float = 0.8  # as a share of the held vessel's
-    hollow: float = 0.01  # below its rim that a vessel's middle lies
     weighing: float = 1.0
     weighing_error: float = 0.05  # kilograms, in the weight that a grasp felt
-    drift: float = 0.002  # kilograms a second that a wrist sensor's zero may wander
+    trickle: float = 0.015  # kilograms beyond the sensor's limit, from which something has flowed
+    drift: float = 0.0022  # kilograms a second that a wrist sensor's zero may wander
     share: float = 0.1  # of the mass, within which a pour is right
-    lead: float = 0.35  # for which it goes on flowing once the vessel turns back
-    rounds: int = 5
+    missing: float = 0.7  # or this share of the sensor's limit
+    rounds: int = 3
+    plans: int = 3
 
 
 EXECUTION, FEELING, YIELDING, HOLDING = Execution(), Feeling(), Yielding(), Holding()

@@ -78,7 +78,7 @@ class Stream(Protocol):
     def send(self, joints: Array) -> ArmState | None:
         """Aim at these joints, in radians, and return one `STREAM_PERIOD` after the last call did.
 
-        None means that the guard or a stop has ended the stream.
+        The wrench is that period's mean. None means that the guard or a stop has ended the stream.
         """
 
     def close(self) -> MotionEnd:

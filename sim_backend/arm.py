@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from threading import Event
 
 from bridge.geometry import Array
@@ -74,7 +75,8 @@ class SimStream:
         self._follower.aim(joints)
         due = physics.ticks + round(STREAM_PERIOD / TICK)
         self._arm._servo(self._follower, self._stop, until=lambda: physics.ticks >= due)
-        return None if self._follower.tripped else self._arm.state()
+        state = self._arm.state()
+        return None if self._follower.tripped else replace(state, wrench=self._follower.mean_wrench(state.wrench))
 
     def close(self) -> MotionEnd:
         with self._open:

@@ -9,12 +9,13 @@ from bridge.gate.context import Tool, ToolContext
 from bridge.geometry import UP, Array, describe, rotation_about, unit
 from bridge.grasping.orienting import present_up
 from bridge.parameters import ORIENTING, POURING
+from bridge.perception.vessels import Mouth, find_mouth
 from bridge.steps.carrying import require_holding, require_still_held
 from bridge.steps.guiding import require_stream
 from bridge.steps.moving import travel
 from bridge.steps.pouring import Pouring, look_for_contents
 from bridge.steps.regrasping import Placer
-from bridge.steps.tipping import AwkwardGrip, Mouth, Tipping, find_mouth, plan_tipping
+from bridge.steps.tipping import AwkwardGrip, Tipping, is_clear, plan_tipping
 
 from .grasp import pick_up
 
@@ -29,14 +30,13 @@ def pour(context: ToolContext, request: Pour) -> PourResult:
     if request.mass is not None and held is not None and request.mass > held + POURING.weighing_error:
         message = f"mass is {request.mass:g} kg, and the held vessel weighs only {held:.2f} kg with its contents."
         raise CannotDo(Code.BAD_REQUEST, message)
-    mouth = find_mouth(scene, mark.on_surface)
-    there, tipping = _plan(context, mouth)
-    executor.enter("carry")
-    travel(executor, scene, there, speed=CARRYING)
-    scene.look()
+    if (mouth := find_mouth(scene.world, mark.on_surface)) is None:
+        message = f"No open vessel with room in it is seen at {describe(mark.position)}. Mark the one to fill."
+        raise CannotDo(Code.NO_OBJECT, message)
+    tipping = _carry_over(context, mouth)
     before, pouring = scene.views, Pouring(executor, scene, tipping)
     try:
-        pouring.everything() if request.mass is None else pouring.about(request.mass)
+        pouring.run(request.mass)
         require_still_held(executor, scene)
         message = _judge(pouring, request.mass, *look_for_contents(scene, before, mouth))
     except CannotDo as error:
@@ -45,6 +45,20 @@ def pour(context: ToolContext, request: Pour) -> PourResult:
             error.fields.update(mass=pouring.mass, uncertainty=pouring.uncertainty)
         raise
     return PourResult(mass=pouring.mass, uncertainty=pouring.uncertainty, tilt=pouring.tilt, message=message)
+
+
+def _carry_over(context: ToolContext, mouth: Mouth) -> Tipping:
+    """The look from where the pour begins may show something new in its way."""
+    executor, scene = context.executor, context.scene
+    for _ in range(POURING.plans):
+        there, tipping = _plan(context, mouth)
+        executor.enter("carry")
+        travel(executor, scene, there, speed=CARRYING)
+        scene.look()
+        if is_clear(scene, tipping, scene.state.joints()):
+            return tipping
+    message = f"Each look shows something new in the way of a pour at {describe(mouth.centre)}. Nothing was poured."
+    raise CannotDo(Code.COLLISION, message)
 
 
 def _plan(context: ToolContext, mouth: Mouth) -> tuple[Array, Tipping]:
@@ -68,7 +82,7 @@ def _judge(pouring: Pouring, wanted: float | None, arrived: bool, spilled: Array
         raise CannotDo(Code.SPILLED, f"{lighter}, but something new lies outside the other, at {describe(spilled)}.")
     if not arrived and pouring.mass < pouring.uncertainty:
         raise CannotDo(Code.UNCONFIRMED, f"{lighter}, and no camera sees anything arrive. It may have been empty.")
-    if wanted is not None and abs(pouring.mass - wanted) > max(POURING.share * wanted, pouring.uncertainty):
+    if wanted is not None and abs(pouring.mass - wanted) > pouring.tolerance(wanted):
         cause = "It is empty." if pouring.emptied and pouring.mass < wanted else "The contents came in a rush."
         raise CannotDo(Code.NOT_REACHED, f"{lighter}, where {wanted * 1000:.0f} g were asked for. {cause}")
     seen = "the cameras see it in the other, and no spill" if arrived else "the cameras see no spill"

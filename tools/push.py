@@ -20,6 +20,10 @@ def push(context: ToolContext, request: Push) -> PushResult:
     goal, strokes = np.array([*request.to[:2], puck.floor]), 0
     require_free_lane(scene, puck, goal)
     try:
+        if puck.is_coarse and norm(goal - puck.middle) > PUSHING.tolerance:
+            look_down_on(executor, scene, puck, puck.middle)
+            scene.look()
+            first = puck = find_puck(scene, mark.on_surface, mark.colour)
         while norm(goal - puck.middle) > PUSHING.tolerance and strokes < PUSHING.strokes:
             try:
                 stroke = plan_stroke(scene, puck, goal)

@@ -16,12 +16,14 @@ def slide(context: ToolContext, request: Slide) -> SlideResult:
     executor, scene = context.executor, context.scene
     spot = locate(scene, context.mark(request.point) if request.point else request.position, request.approach)
     require_allowed(scene, request.force)
-    delta, earlier = np.array(request.delta), scene.views
-    plan = plan_pinch(scene, spot, jaw_choices(scene.state.tcp_pose(), spot.approach, unit(delta), request.jaw))
+    delta, earlier, before = np.array(request.delta), scene.views, scene.world.cloud
+    plan = plan_pinch(scene, spot, jaw_choices(scene.state.tcp_pose(), spot.approach, unit(delta), request.jaw), anywhere=True)
     sliding = Sliding(request.force, request.speed)
     try:
         with pinching(executor, scene, plan, max(PINCHING.force, SLIDING.grip_per_newton * request.force)) as pinch:
             sliding.by(pinch, delta)
+        if sliding.at_stop and sliding.distance > SLIDING.visible:
+            sliding.require_true_stop(scene, before)
         if sliding.by_friction and sliding.distance > SLIDING.visible:
             require_handle_moved(scene, plan.face, sliding.shift, earlier)
         message = _judge(sliding, request)

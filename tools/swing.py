@@ -8,7 +8,7 @@ from bridge.geometry import describe, triple
 from bridge.parameters import SWINGING
 from bridge.steps.carrying import require_empty_hand
 from bridge.steps.guiding import require_stream
-from bridge.steps.handles import look_closer, see_handle
+from bridge.steps.handles import find_handle
 from bridge.steps.moving import require_allowed
 from bridge.steps.swinging import Swinging
 
@@ -19,7 +19,7 @@ def swing(context: ToolContext, request: Swing) -> SwingResult:
     mark = context.mark(request.point)
     require_empty_hand(scene, "Set it down first.")
     require_allowed(scene, request.force)
-    handle = look_closer(executor, scene, see_handle(scene, mark.on_surface))
+    handle = find_handle(executor, scene, mark.on_surface)
     swinging = Swinging(abs(request.angle), math.copysign(1, request.angle), request.force)
     try:
         swinging.run(executor, scene, handle)

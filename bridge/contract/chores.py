@@ -37,7 +37,7 @@ class Swing(Request):
     angle: Annotated[float, number(ge=-3.2, le=3.2), NUMERIC] = Field(
         description="Radians from where it stands: positive pulls the handle, negative pushes it."
     )
-    force: Force = Field(20.0, description="Newtons, 3 to 100, that count as an end stop.")
+    force: Force = Field(30.0, description="Newtons, 3 to 100, that count as an end stop.")
     until_stop: bool = Field(False, description="Swing until an end stop, which must come within the angle.")
 
     @model_validator(mode="after")

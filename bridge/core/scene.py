@@ -26,6 +26,7 @@ from bridge.motion.robot import RobotVolume
 from bridge.motion.shapes import HELD, Shape
 from bridge.motion.timing import time_path
 from bridge.parameters import EXECUTION, HOLDING
+from bridge.perception.segmentation import FEWEST_POINTS, cluster_sizes, clusters
 from bridge.perception.view import View
 from bridge.perception.world import World
 
@@ -92,6 +93,8 @@ class PlanningScene:
             joints = np.array(newest.robot.joints)
             self._world.update(self.views, self.volume([newest.robot.gripper_width], joints, empty_hand), joints)
             self._fused = newest
+            if not empty_hand:
+                self._forget_fringe()
         return self._world
 
     # What is held.
@@ -106,7 +109,19 @@ class PlanningScene:
             world = self.world
             world.forget(attached.contains(self.state.tcp_pose(), world.cloud.points, margin))
         self._attached = attached
+        if margin is not None:
+            self._forget_fringe()
         return attached
+
+    def _forget_fringe(self) -> None:
+        """A camera strews specks round the attached object's outline. They would be in the way of setting it down."""
+        if self._attached is None or self._attached.pinched:
+            return
+        points, tcp = self._world.cloud.points, self.state.tcp_pose()
+        if (near := self._attached.contains(tcp, points, HOLDING.fringe)).any():
+            around = self._attached.contains(tcp, points, 2 * HOLDING.fringe)
+            around[around] = cluster_sizes(clusters(points[around])) < FEWEST_POINTS
+            self._world.forget(near & around)
 
     def revise(self, **changes: Any) -> AttachedObject:
         """Something new is known of the attached object."""

@@ -54,7 +54,7 @@ def present_up(attached: AttachedObject) -> Array:
 
 
 def stood(attached: AttachedObject, up: Array) -> AttachedObject:
-    """The same object and grip, with its base on the side opposite a direction as it lay."""
+    """The same object and grip, with its box and its base on the side opposite a direction as it lay."""
     if up @ present_up(attached) > SAME_WAY:
         return attached
     # No camera has seen much of its underside, which is taken to be like its top.
@@ -63,7 +63,8 @@ def stood(attached: AttachedObject, up: Array) -> AttachedObject:
     tool = make_pose(frame_from_axes(attached.lay @ up, (1, 0, 0)).T)
     whole = Cloud.join([cloud, mirrored]).moved(tool)
     floor = float(np.quantile(whole.points[:, 2], 0.005))
-    return replace(attached, base=AttachedObject.taken(whole, floor, tool, attached.width, attached.force).base)
+    standing = attached.refitted(whole[whole.points[:, 2] >= floor], floor, tool)
+    return replace(attached, base=standing.base, shape=standing.shape)
 
 
 def side_to_rest_on(attached: AttachedObject, up: Array) -> Array | None:

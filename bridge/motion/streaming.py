@@ -1,6 +1,7 @@
 """The servo loop's logic for streamed set points, shared by the backends that take them."""
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class StreamFollower:
         self._target = self.set_point = np.array(joints, dtype=float)
         self._velocity = np.zeros(len(joints))
         self._closing = False
+        self._wrenches: deque[Array] = deque(maxlen=round(STREAM_PERIOD / TICK))
 
     @property
     def tripped(self) -> bool:
@@ -40,6 +42,10 @@ class StreamFollower:
     def end(self) -> MotionEnd:
         return self._monitor.outcome()
 
+    def mean_wrench(self, newest: Array) -> Array:
+        """Over one period, up to the `newest` reading. One tick in five would alias a sliding contact's chatter."""
+        return sum(list(self._wrenches)[1:], newest) / max(len(self._wrenches), 1)
+
     def aim(self, joints: Array) -> None:
         self._target = np.array(joints, dtype=float)
 
@@ -51,6 +57,7 @@ class StreamFollower:
         """Advance one tick. The arguments are as for `Follower.step`."""
         self._monitor.trace(self.set_point, joints, wrench)
         self._monitor.watch(wrench, stop)
+        self._wrenches.append(wrench)
         if self.tripped:
             self._velocity -= _limited(self._velocity, BRAKING * TICK)
         else:

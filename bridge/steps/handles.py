@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from heapq import heappop, heappush
+from itertools import product
 
 import numpy as np
 
@@ -29,7 +30,7 @@ ARC_STEP = 0.25  # radians between the poses at which a swing is tried
 OFF_THE_PANEL = 0.004  # metres from which points are the handle's
 HANDLE_RADIUS = 0.035
 SKIRT_SPACING = 0.004
-SEARCHES = 6
+SEARCHES = 40
 TWISTING = 0.05  # the cost of a grip that a door's turning prises open, against 1 for a swing that is all out of reach
 
 
@@ -61,23 +62,33 @@ def see_handle(scene: PlanningScene, position: Array, facing: Array | None = Non
     raise CannotDo(Code.NO_OBJECT, message)
 
 
-def look_closer(executor: Executor, scene: PlanningScene, handle: Handle) -> Handle:
-    """With a camera on the wrist, if there is one and it can get there."""
-    if not any(camera.mount == "flange" for camera in scene.config.cameras.values()):
-        return handle
+def find_handle(executor: Executor, scene: PlanningScene, position: Array) -> Handle:
+    """At a position in base_link. A camera on the wrist looks closer, if there is one and it can get there."""
+    cloud, facing = scene.world.cloud.points, None
+    try:
+        facing = see_handle(scene, position).panel.normal
+    except CannotDo:  # from afar, a small handle is lost in the noise
+        if np.sum(np.linalg.norm(cloud - position, axis=1) < HANDLE_RADIUS) < FEWEST_POINTS:
+            raise
+    if any(camera.mount == "flange" for camera in scene.config.cameras.values()):
+        _look_at(executor, scene, position, facing)
+    return see_handle(scene, position, facing)
+
+
+def _look_at(executor: Executor, scene: PlanningScene, position: Array, facing: Array | None) -> None:
     checker, now = scene.checker(), scene.state.tcp_pose()[:3, :3]
-    for rise in (0.7, 1.5):
-        approach = -unit(handle.panel.normal + rise * UP)
-        with suppress(CannotDo):
-            pose = make_pose(turned_towards(now, approach), handle.position - SWINGING.looking_distance * approach)
+    eyes = [view.eye for view in scene.views if view.sees_surface_at(position[None])[0]]
+    sides = [unit(eye - position) for eye in eyes] if facing is None else [facing]
+    for side, rise in product(sides, (0.7, 1.5)):
+        approach = -unit(side + rise * UP)
+        try:
+            pose = make_pose(turned_towards(now, approach), position - SWINGING.looking_distance * approach)
             path = free_path(scene, checker, pose)
-            break
-    else:
-        return handle
-    executor.enter("look")
-    travel(executor, scene, path)
-    scene.look()
-    return see_handle(scene, handle.position, handle.panel.normal)
+        except CannotDo:
+            continue
+        executor.enter("look")
+        travel(executor, scene, path)
+        return scene.look()
 
 
 def share_within_reach(checker: CollisionChecker, joints: Array, arc: Arc, angle: float) -> float:
@@ -102,16 +113,19 @@ def plan_grip(
         there = standing.with_hand(scene.volume([opening], start, empty_hand=True))
         for goal in filter(there.is_clear, solutions(scene.kinematics, pose, start)):
             ranked.append((cost + 0.03 * float(travel_cost(goal - start)), goal, opening))
-    scored: list[tuple[float, Array, float]] = []
-    for cost, goal, opening in sorted(ranked, key=lambda each: each[0]):
-        if sum(each[0] < cost for each in scored) >= SEARCHES // 2:
-            break
-        shares = [share_within_reach(swinging, goal, arc, angle) for arc in arcs]
-        shortfalls = [(1.5 - share) * (share < 1) for share in shares]
-        scored.append((cost + shortfalls[0] + 0.2 * sum(shortfalls[1:]), goal, opening))
-    for _, goal, opening in islice(sorted(scored, key=lambda each: each[0]), 3 * SEARCHES):
-        with suppress(CannotDo):
-            return PinchPlan(approach_to(scene, [goal], opening), handle.cloud)
+    # Best first. Trying a swing is dear and only adds to a cost, so it waits until that pinch leads.
+    heap, searches = sorted((cost, index, False) for index, (cost, _, _) in enumerate(ranked)), 0
+    while heap and searches < SEARCHES:
+        cost, index, was_tried = heappop(heap)
+        _, goal, opening = ranked[index]
+        if was_tried:
+            searches += 1
+            with suppress(CannotDo):
+                return PinchPlan(approach_to(scene, [goal], opening), handle.cloud)
+        else:
+            shares = [share_within_reach(swinging, goal, arc, angle) for arc in arcs]
+            shortfalls = [(1.5 - share) * (share < 1) for share in shares]
+            heappush(heap, (cost + shortfalls[0] + 0.2 * sum(shortfalls[1:]), index, True))
     where = f"The fingers cannot get to the handle at {describe(handle.position)}"
     if norm(handle.position) > scene.kinematics.reach[1]:
         raise CannotDo(Code.UNREACHABLE, f"{where}: it is beyond the arm's reach.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,15 @@ from bridge.core.motions import HAND_CONTACT, AllowedCollisions, ContactSearch
 from bridge.core.scene import PlanningScene
 from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
-from bridge.geometry import Array, describe, frame_from_axes
+from bridge.geometry import Array, describe, frame_from_axes, shifted
 from bridge.grasping.attached import outline_middle
+from bridge.motion.admittance import Admittance
 from bridge.motion.shapes import FINGER, HELD, TOOL_FRAME, Shape
 from bridge.motion.straight import straight_path
-from bridge.parameters import PINCHING
+from bridge.parameters import EXECUTION, PINCHING
 from bridge.perception.cloud import Cloud
 from bridge.perception.segmentation import clusters
+from bridge.ports import STREAM_PERIOD
 from bridge.steps.approaching import Approach, make_approach
 from bridge.steps.controls import Spot, first_approach, retreat, tips_at
 from bridge.steps.gripping import open_fingers
@@ -27,6 +30,7 @@ from bridge.steps.yielding import relieve
 
 LEVEL = 0.003  # metres within which points are on one face, unless their tolerance is more
 ON_THE_FACE = 0.008  # metres between a spot and the nearest point of its face
+POLL = 4  # streamed set points between readings of the fingers
 # Its bearing guides a control, so its own box is not checked.
 ON_A_CONTROL = AllowedCollisions((FINGER, HELD), attached=Shape(HELD, TOOL_FRAME, np.eye(4), np.zeros(3)))
 
@@ -46,6 +50,7 @@ class Pinch:
     plan: PinchPlan
     force: float
     zero: Array  # the wrench with nothing touched
+    gentle: bool = False  # the hand gives way while the fingers close, so that a pad that touches first does not push
     width: float = 0.0
     _overloads: int = 0  # in a row
 
@@ -57,7 +62,7 @@ class Pinch:
 
     def close(self) -> None:
         self.executor.enter("close")
-        if not self._close_with(PINCHING.force):
+        if not (self._close_gently() if self.gentle else self._close_with(PINCHING.force)):
             raise CannotDo(Code.MISSED, "The fingers closed on nothing. Look at the control, and mark its top face.")
         self.relieve(self.scene.state.tcp_pose()[:3, 2])
         if self.force > PINCHING.force:
@@ -67,6 +72,19 @@ class Pinch:
     def _close_with(self, force: float) -> bool:
         command = FingerCommand(0.0, force, PINCHING.closing_speed, pinch=True)
         return self.executor.move_fingers(command, HAND_CONTACT).contact
+
+    def _close_gently(self) -> bool:
+        admittance, periods = Admittance(damping=PINCHING.gentle_damping), count(1)
+        longest = EXECUTION.finger_timeout / STREAM_PERIOD
+
+        def control(pose: Array, wrench: Array) -> Array | None:
+            if (period := next(periods)) > longest or (period % POLL == 0 and not self.scene.state.fingers().moving):
+                return None
+            return shifted(pose, admittance.velocity(wrench - self.zero) * STREAM_PERIOD)
+
+        self.executor.start_fingers(FingerCommand(0.0, PINCHING.force, PINCHING.gentle_speed, pinch=True), HAND_CONTACT)
+        self.executor.stream(control, ON_A_CONTROL, allowance=PINCHING.force)
+        return self.executor.await_fingers().contact
 
     def open(self) -> None:
         open_fingers(self.executor, self.scene, self.plan.approach.opening, self.force, clears=True)
@@ -115,14 +133,29 @@ def face_of(cloud: Cloud, spot: Spot) -> tuple[Array, Cloud]:
     return spot.position + axes[:, :2] @ outline_middle((face.points - spot.position) @ axes), face
 
 
-def plan_pinch(scene: PlanningScene, spot: Spot, rotations: Sequence[Array], wind_up: float = 0.0) -> PinchPlan:
-    """To the control at a spot, at the first of these TCP rotations that the arm can get to."""
+def _across(face: Cloud, spot: Spot, rotation: Array, breadth: float) -> tuple[float, Array, Array] | None:
+    """The width and the middle of the strip of a face that the pads would hold at a spot. None if it has no ends."""
+    along, aside, _ = ((face.points - spot.position) @ rotation).T
+    strip = along[np.abs(aside) < breadth / 2]
+    if len(strip) < 3 or np.abs(strip).max() > PINCHING.face_radius - ON_THE_FACE:
+        return None
+    return float(np.ptp(strip)), spot.position + (strip.min() + strip.max()) / 2 * rotation[:, 0], rotation
+
+
+def plan_pinch(scene: PlanningScene, spot: Spot, rotations: Sequence[Array], wind_up: float = 0.0, anywhere: bool = False) -> PinchPlan:
+    """To the control at a spot, at the first of these TCP rotations that the arm can get to.
+
+    One that may be held `anywhere`, and whose face runs on into something larger, is held where it is narrowest.
+    """
     middle, face = face_of(scene.world.cloud, spot)
-    widths = [float(np.ptp(face.points @ rotation[:, 0])) for rotation in rotations]
+    grips = [(float(np.ptp(face.points @ rotation[:, 0])), middle, rotation) for rotation in rotations]
+    if anywhere and max(width for width, _, _ in grips) > scene.gripper.max_width:
+        narrow = (_across(face, spot, rotation, scene.gripper.pad_breadth) for rotation in rotations)
+        grips = sorted(filter(None, narrow), key=lambda grip: grip[0]) + grips
     ways = [
         (tips_at(scene.gripper, middle + bite * spot.approach, rotation, width), width + clearance)
         for bite, clearance in zip(PINCHING.bites, PINCHING.clearances, strict=True)
-        for rotation, width in zip(rotations, widths, strict=True)
+        for width, middle, rotation in grips
         if width + clearance <= scene.gripper.max_width
     ]
     if not ways:
@@ -132,10 +165,10 @@ def plan_pinch(scene: PlanningScene, spot: Spot, rotations: Sequence[Array], win
 
 
 @contextmanager
-def pinching(executor: Executor, scene: PlanningScene, plan: PinchPlan, force: float) -> Iterator[Pinch]:
+def pinching(executor: Executor, scene: PlanningScene, plan: PinchPlan, force: float, gentle: bool = False) -> Iterator[Pinch]:
     """Go to a control and close on it with `force` newtons. Then let go and withdraw, unless the arm was stopped."""
     make_approach(executor, scene, plan.approach, PINCHING.force)
-    pinch = Pinch(executor, scene, plan, force, executor.feel(2 * PINCHING.feeling).mean(0))
+    pinch = Pinch(executor, scene, plan, force, executor.feel(2 * PINCHING.feeling).mean(0), gentle)
     try:
         pinch.close()
         yield pinch

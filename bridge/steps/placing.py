@@ -26,6 +26,7 @@ from bridge.steps.approaching import BLEND
 from bridge.steps.carrying import measure_again
 from bridge.steps.moving import travel
 
+HIDDEN_FLOOR = 0.05  # metres
 ABOVE_SPOT = 0.002  # metres: the pose that is checked for room
 
 
@@ -55,6 +56,10 @@ def surface_below(scene: PlanningScene, position: Array) -> Array:
     top = float(np.median(column[column > column.max() - 0.006])) if len(column) >= 3 else table
     if top < table + THIN:
         top = world.ground_height(position[:2] + np.mgrid[-0.012:0.012:7j, -0.012:0.012:7j].reshape(2, -1).T)
+        # A cupboard's floor may be seen only near its front.
+        low = (np.linalg.norm(offsets[:, :2], axis=1) < HIDDEN_FLOOR) & (world.cloud.points[:, 2] < table + 1.5 * THIN)
+        if top < table + THIN / 4 and low.sum() >= 30 and world.unseen(np.array([[*position[:2], table + THIN]]))[0]:
+            top = float(np.median(world.cloud.points[low, 2]))
     tops = [box.centre[2] + box.size[2] / 2 for box in scene.config.fixtures if box.covers(*position[:2])]
     return np.array([*position[:2], max([top, *(z for z in tops if z < position[2] + 0.008)])])
 

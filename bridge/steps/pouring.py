@@ -2,28 +2,33 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
-from bridge.core.executor import Executor
+from bridge.codes import Code
+from bridge.core.executor import Controller, Executor
 from bridge.core.scene import PlanningScene
+from bridge.errors import CannotDo
 from bridge.geometry import GRAVITY, Array
+from bridge.motion.trajectory import TICK
 from bridge.parameters import POURING
+from bridge.perception.vessels import Mouth
 from bridge.perception.view import View
 from bridge.ports import STREAM_PERIOD
-from bridge.steps.tipping import Mouth, Tipping
+from bridge.steps.tipping import Tipping
 
 ACCELERATION = 3.0  # rad/s^2 of tilt
-WINDOW = 0.3  # seconds over which the weight is averaged while it tips
+WINDOW = 0.1  # seconds over which the weight is averaged while it tips
 SIGMAS = 3.0
 RECOLOURED = 0.08  # of chromaticity, which a shadow hardly changes
 BRIGHT_ENOUGH = 90  # the sum of red, green and blue
 SPILL_RADIUS = 0.35  # metres round the mouth
-OFF_THE_ROBOT = 0.02
+OFF_THE_ROBOT = 0.008
+RAY_STEPS = 80
 FEWEST_PIXELS = 12
-NEARLY = 0.1  # radians before the last round's tilt, from which the next one goes slowly
 
 
 @dataclass
@@ -38,40 +43,108 @@ class Pouring:
     tilt: float = 0.0  # the most so far
     emptied: bool = False
     _now: float = 0.0  # the tilt
+    _drift: float = 0.0  # kilograms a second
+    _has_flowed: bool = False
+    _quiet: list[tuple[float, float]] = field(default_factory=list)  # seconds and kilograms, before that
 
     def __post_init__(self) -> None:
         self._began = self.scene.state.now()
         samples = self.executor.feel(POURING.weighing)[:, 2]
         self._zero, self._noise = float(samples.mean()), float(samples.std()) / GRAVITY
-        self._samples = len(samples)
 
-    def everything(self) -> None:
+    def run(self, wanted: float | None) -> None:
+        """Whatever goes wrong, the vessel ends upright if it can, unless the arm was told to stop."""
+        try:
+            self._everything() if wanted is None else self._about(wanted)
+        except CannotDo as problem:
+            if problem.code != Code.STOPPED:
+                with suppress(CannotDo):
+                    self._now = self.tipping.tilt_at(self.scene.state.tcp_pose())
+                    self._right()
+            raise
+
+    def tolerance(self, wanted: float) -> float:
+        """Kilograms by which the weighed mass may miss. Part of the sensor's limit is left for its own error."""
+        return max(POURING.share * wanted, POURING.missing * self.uncertainty)
+
+    def _everything(self) -> None:
         self._tip_to(self.tipping.tilts[-1], lambda _: POURING.rate)
         self._right()
 
-    def about(self, wanted: float) -> None:
-        """In rounds, each of which ends upright, where the weight can be compared with the first."""
+    def _about(self, wanted: float) -> None:
+        """In rounds, each of which ends upright, where the weight can be compared with the first.
+
+        Loose things lie still until the wall is level, and then all go at once. So they are nudged out.
+        """
         for _ in range(POURING.rounds):
-            self._tip_to(max(0.0, self.tilt - NEARLY), lambda _: POURING.righting_rate)
-            self._tip_to(self.tipping.tilts[-1], self._dosing(wanted))
+            if self.tilt:
+                self._tip_to(max(0.0, self.tilt - 1.5 * POURING.nudge), lambda _: POURING.righting_rate)
+            else:
+                self._tip_until_it_flows()
+            self._nudge_out(wanted)
             self._right()
-            if self.emptied or wanted - self.mass < max(POURING.share * wanted, self.uncertainty) / 2:
+            if self.emptied or wanted - self.mass < self.tolerance(wanted):
                 return
 
-    def _dosing(self, wanted: float) -> Callable[[Array], float | None]:
-        count = round(WINDOW / STREAM_PERIOD)
-        recent, before = deque([self.mass] * 2 * count, maxlen=2 * count), self.mass
-        flowing = before + SIGMAS * self._noise / np.sqrt(count) + 0.002
+    def _tip_until_it_flows(self) -> None:
+        """Or until a nudge would bring the wall level. What seems to flow is weighed again at rest."""
+        count, goal = round(WINDOW / STREAM_PERIOD), self.tipping.level - POURING.nudge
+        recent = deque([0.0] * count, maxlen=count)
 
         def rate(wrench: Array) -> float | None:
             recent.append((wrench[2] - self._zero) / GRAVITY)
-            earlier, poured = np.reshape(recent, (2, count)).mean(1)
-            flow = max(0.0, poured - earlier) / WINDOW * (poured > flowing)
-            if poured + flow * POURING.lead >= wanted and poured > flowing:
-                return None
-            return POURING.dosing_rates[int(poured > flowing or before > self.uncertainty)]
+            return None if np.mean(recent) > self._limit(WINDOW) + POURING.trickle else POURING.rate
 
-        return rate
+        while self._now < goal:
+            self._tip_to(goal, rate)
+            if self._now < goal and self._weigh() > self._limit(POURING.settling) + POURING.trickle:
+                return self._tip_to(max(0.0, self._now - POURING.nudge), lambda _: POURING.righting_rate)
+            recent.extend([0.0] * count)
+
+    def _weigh(self) -> float:
+        """Until something flows, the readings tell how the zero drifts, as a kitchen scale's do."""
+        mass = self._lighter(self.executor.feel(POURING.settling)[:, 2].mean())
+        self._has_flowed |= mass > self._scatter(POURING.settling) + POURING.trickle / 2
+        if not self._has_flowed:
+            self._quiet.append((self._elapsed, mass + self._drift * self._elapsed))
+            times, readings = np.array(self._quiet).T
+            doubt = self._scatter(POURING.settling) / SIGMAS / POURING.drift
+            self._drift = float(np.clip(times @ readings / (times @ times + doubt**2), -POURING.drift, POURING.drift))
+        return mass
+
+    def _lighter(self, upwards: float) -> float:
+        """The kilograms that have gone, by a reading in newtons that was made just now."""
+        return float(upwards - self._zero) / GRAVITY - self._drift * self._elapsed
+
+    @property
+    def _elapsed(self) -> float:
+        return self.scene.state.now() - self._began - POURING.weighing
+
+    def _scatter(self, seconds: float) -> float:
+        return float(SIGMAS * self._noise * np.sqrt(TICK / seconds + TICK / POURING.weighing))
+
+    def _nudge_out(self, wanted: float) -> None:
+        """Each nudge that yields little begins further over."""
+        furthest, poured = float(self.tipping.tilts[-1]), self._weigh()
+        while self._now < furthest:
+            rest = self._now
+            self._nudge(min(POURING.nudge, furthest - rest))
+            before, poured = poured, self._weigh()
+            if poured + max(0.0, poured - before) / 2 > wanted - POURING.trickle / 2:
+                return
+            if poured - before < max(POURING.share * wanted, POURING.trickle):
+                past = max(0.0, rest + POURING.nudge - self.tipping.level)
+                self._tip_to(min(furthest, rest + POURING.creep + POURING.haste * past), lambda _: POURING.rate)
+
+    def _nudge(self, angle: float) -> None:
+        phases = np.linspace(0, 2 * np.pi, round(POURING.nudge_time / STREAM_PERIOD))
+        poses = (self.tipping.pose(tilt) for tilt in self._now + angle * (1 - np.cos(phases)) / 2)
+        self.tilt = max(self.tilt, self._now + angle)
+        self._stream(lambda *_: next(poses, None))
+
+    def _limit(self, seconds: float) -> float:
+        """The kilograms within which a weighing of this length, made now, can be trusted."""
+        return self._scatter(seconds) + POURING.drift * self._elapsed
 
     def _right(self) -> None:
         if self._now >= self.tipping.tilts[-1]:
@@ -80,9 +153,8 @@ class Pouring:
         self._tip_to(0.0, lambda _: POURING.righting_rate)
         self.executor.enter("weigh")
         wrench = self.executor.feel(POURING.weighing).mean(0)
-        gone, self.mass = self.mass, (float(wrench[2]) - self._zero) / GRAVITY
-        scatter = SIGMAS * self._noise * np.sqrt(2 / self._samples)
-        self.uncertainty = float(scatter + POURING.drift * (self.scene.state.now() - self._began - POURING.weighing))
+        gone, self.mass = self.mass, self._lighter(wrench[2])
+        self.uncertainty = self._limit(POURING.weighing)
         if (attached := self.scene.attached) is not None and attached.mass is not None:
             lighter = self.scene.revise(mass=max(0.0, attached.mass - self.mass + gone))
             self.executor.tare.rest_free(wrench, lighter.mass)
@@ -102,6 +174,9 @@ class Pouring:
             self.tilt = max(self.tilt, self._now)
             return self.tipping.pose(self._now)
 
+        self._stream(control)
+
+    def _stream(self, control: Controller) -> None:
         self.executor.enter("pour")
         held = self.scene.attached
         self.executor.stream(control, self.tipping.allowed, allowance=GRAVITY * ((held and held.mass) or 0.0))
@@ -122,7 +197,9 @@ def look_for_contents(scene: PlanningScene, before: Sequence[View], mouth: Mouth
         points = _new_points(earlier[view.name], view)
         near = np.linalg.norm(points[:, :2] - mouth.centre[:2], axis=1) < SPILL_RADIUS
         points = points[near & (points[:, 2] < min(mouth.centre[2], tcp[2, 3]))]
-        points = points[robot.gaps(joints, points) > OFF_THE_ROBOT]
+        # The vessel shifts a little in the fingers, which changes the pixels along its outline.
+        rays = np.linspace(view.eye, points, RAY_STEPS)[RAY_STEPS // 4 :]
+        points = points[robot.gaps(joints, rays.reshape(-1, 3)).reshape(rays.shape[:2]).min(0) > OFF_THE_ROBOT]
         inside = np.array([cv2.pointPolygonTest(outline, tuple(point[:2] * 1000), True) / 1000 for point in points])
         arrived |= bool(np.sum(inside > 0) >= FEWEST_PIXELS)
         if len(outside := points[inside < -POURING.room]) >= FEWEST_PIXELS:
@@ -137,7 +214,9 @@ def _new_points(before: View, after: View) -> Array:
     recoloured = np.abs(colours[0] / sums[0] - colours[1] / sums[1]).sum(2) > 2 * RECOLOURED
     recoloured &= np.minimum(*sums)[..., 0] > BRIGHT_ENOUGH
     depth = after.filled_depth
-    nearer = before.nearest_depth - depth > 2 * after.tolerance(depth)
+    rise, tolerance = before.nearest_depth - depth, after.tolerance(depth)
+    recoloured &= rise > -tolerance  # and not because something has moved out of the way
+    nearer = rise > 2 * tolerance
     changed = cv2.erode(((recoloured | nearer) & (depth > 0)).view(np.uint8), np.ones((3, 3), np.uint8))
     rows, columns = np.nonzero(changed)
     return after.eye + depth[rows, columns, None] * after.image.rays(np.column_stack([columns, rows]))

@@ -6,7 +6,6 @@ from itertools import product
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from bridge.codes import Code
 from bridge.core.executor import Executor
@@ -47,6 +46,10 @@ class Puck:
     @property
     def height(self) -> float:
         return float(np.quantile(self.cloud.points[:, 2], 0.98)) - self.floor
+
+    @property
+    def is_coarse(self) -> bool:
+        return bool(np.median(self.cloud.tolerances) > PUSHING.coarse)
 
     @property
     def area(self) -> float:
@@ -92,17 +95,17 @@ def plan_stroke(scene: PlanningScene, puck: Puck, goal: Array) -> Stroke:
     start, way, others = scene.state.joints(), unit(shift), scene.world.cloud.points[~_own(scene, puck)]
     others = others[others[:, 2] > puck.floor + PUSHING.heights[0]]
     standing, problem = scene.checker(support=puck.floor, empty_hand=True), None
-    for touching, opening in _touches(scene, puck, way):
+    for run_up, (touching, opening) in product(PUSHING.run_ups, _touches(scene, puck, way)):
         robot = scene.volume([opening], start, empty_hand=True)
         beside, passing = standing.with_hand(robot), CollisionChecker(scene.config, robot, others, start)
-        for joints in solutions(scene.kinematics, shifted(touching, -PUSHING.run_up * way), start)[:2]:
+        for joints in solutions(scene.kinematics, shifted(touching, -run_up * way), start)[:2]:
             try:
                 pose = scene.kinematics.pose(joints)
                 down = straight_path(scene.kinematics, joints, shifted(pose, (puck.height + 0.02) * UP))[::-1]
-                path = straight_path(scene.kinematics, joints, shifted(pose, PUSHING.run_up * way + shift))
+                path = straight_path(scene.kinematics, joints, shifted(pose, run_up * way + shift))
                 beside.require_clear(down, "Behind the object")
                 passing.require_clear(path, "As it pushes,")
-                touch = straight_path(scene.kinematics, joints, shifted(pose, PUSHING.run_up * way))
+                touch = straight_path(scene.kinematics, joints, shifted(pose, run_up * way))
                 beside.allowing((FINGER,)).require_clear(touch, "Before the fingertips touch the object,")
                 there = scene.plan(scene.checker([scene.state.fingers().width, opening], empty_hand=True), [down[0]])
                 return Stroke(Approach(there, down, opening, ARRIVAL, support=puck.floor), path, shift)
@@ -121,7 +124,7 @@ def make_stroke(executor: Executor, scene: PlanningScene, puck: Puck, stroke: St
     scene.world.forget(_own(scene, puck))
     way, goal = unit(stroke.shift), scene.kinematics.pose(stroke.path[-1])
     pushing = AllowedCollisions((FINGER,), support=puck.floor)
-    end = SpeedZone(PUSHING.run_up, PUSHING.speed / 3)  # or a slippery object would slide on
+    end = SpeedZone(PUSHING.run_ups[0], PUSHING.speed / 3)  # or a slippery object would slide on
     execute(
         executor,
         scene,
@@ -130,7 +133,7 @@ def make_stroke(executor: Executor, scene: PlanningScene, puck: Puck, stroke: St
     executor.enter("withdraw")
     tcp = scene.state.tcp_pose()
     share = max(0.0, 1 - norm(goal[:3, 3] - tcp[:3, 3]) / norm(stroke.shift))
-    back = shifted(tcp, -PUSHING.run_up * way)
+    back = shifted(tcp, -PUSHING.run_ups[0] * way)
     for pose in (back, shifted(back, (puck.height + 0.03) * UP)):
         travel(executor, scene, clear_line(scene, pose, pushing), pushing)
     scene.world.assume(puck.cloud.moved(make_pose(None, share * stroke.shift)))
@@ -194,8 +197,10 @@ def _touches(scene: PlanningScene, puck: Puck, way: Array) -> Iterator[tuple[Arr
         edge = puck.middle + (min(left, right) + abs(slant) * offset) * way
         edge += (height + gripper.pad_breadth * np.sin(lean)) * UP
         tcp = edge - gripper.pad_breadth / 2 * leading - (gripper.pad_tip + gripper.reach(opening)) * approach
-        if lean > 0 or puck.height < 2 * gripper.pad_breadth:
-            yield make_pose(frame_from_axes(approach, jaw), tcp), opening
+        if lean == 0:  # a tall object meets the knuckles first
+            low_parts = [part for part in gripper.finger if height + gripper.pad_tip - part.along[1] < puck.height]
+            tcp -= (max(part.half_breadth for part in (gripper.pad, *low_parts)) - gripper.pad.half_breadth) * forward
+        yield make_pose(frame_from_axes(approach, jaw), tcp), opening
 
 
 def _back_at(outline: Array, across: float) -> float:
@@ -213,4 +218,10 @@ def _hull(points: Array) -> Array:
 
 
 def _own(scene: PlanningScene, puck: Puck) -> Array:
-    return KDTree(puck.cloud.points).query(scene.world.cloud.points, distance_upper_bound=OWN)[0] < OWN
+    """Which of the world's points lie within its outline, or as near to that as their noise may put them."""
+    cloud, outline = scene.world.cloud, _hull(puck.cloud.points[:, :2])[:, 0]
+    edges = np.roll(outline, -1, axis=0) - outline
+    normals = edges[:, ::-1] * (1, -1) / np.maximum(np.linalg.norm(edges, axis=1, keepdims=True), 1e-9)
+    outside = (cloud.points[:, :2] @ normals.T - (outline * normals).sum(1)).max(1)
+    heights, margins = cloud.points[:, 2] - puck.floor, np.maximum(OWN, cloud.tolerances)
+    return (outside < margins) & (heights > 0) & (heights < puck.height + 2 * margins)

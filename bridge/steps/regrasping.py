@@ -107,7 +107,12 @@ class Placer:
         return self.scene.attached
 
     def _plan(self, spot: Array, stance: Stance) -> Landing:
-        return plan_landing(self.scene, stood(self._attached, stance.up), spot, stance)
+        before = self._attached
+        try:
+            return plan_landing(self.scene, self.scene.attach(stood(before, stance.up)), spot, stance)
+        except CannotDo:
+            self.scene.attach(before)
+            raise
 
     def _regrasp_for(self, spot: Array, stance: Stance, problem: CannotDo) -> None:
         now, side = present_up(self._attached), side_to_rest_on(self._attached, stance.up)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from bridge.codes import Code
 from bridge.contract.base import Vector
 from bridge.core.motions import ContactSearch
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.geometry import Array, frame_from_axes, norm, shifted, triple, unit
+from bridge.geometry import Array, describe, frame_from_axes, norm, shifted, triple, unit
 from bridge.grasping.signals import Sighting
 from bridge.motion.goals import target_pose
 from bridge.motion.timing import SpeedZone
@@ -24,6 +25,7 @@ from bridge.steps.pinching import ON_A_CONTROL, Pinch
 ALONG = np.sin(np.radians(30))  # of the angle between two directions, below which they count as one
 EASING = 0.001  # metres of each leg that go at half speed
 SLACK = 0.001
+FEWEST_POINTS = 6
 
 
 def jaw_choices(tcp: Array, approach: Array, way: Array, jaw: Vector | None) -> list[Array]:
@@ -45,12 +47,28 @@ class Sliding:
     at_stop: bool = False
     shift: Array = field(default_factory=lambda: np.zeros(3))  # of the fingers, in metres in base_link
     by_friction: bool = False  # alone, so that the fingers may have gone on without the handle
+    _ended: tuple[Array, float] | None = None  # the joints, and the fingers' width
 
     def by(self, pinch: Pinch, delta: Array) -> None:
         """Slide by the length of `delta`, in metres in base_link, or until a stop."""
         self.by_friction = bool(norm(np.cross(pinch.scene.state.tcp_pose()[:3, 0], unit(delta))) > ALONG)
         fastest = min(SLIDING.speed_per_newton * self.limit, SLIDING.max_speed) * self.speed
         (self._streamed if pinch.executor.can_stream else self._in_legs)(pinch, delta, fastest)
+        self._ended = pinch.scene.state.joints(), pinch.width
+
+    def require_true_stop(self, scene: PlanningScene, before: Cloud) -> None:
+        """The force that ended it may be the hand's own, against a frame. `before` is the world before the slide."""
+        assert self._ended is not None
+        joints, width = self._ended
+        scene.look()
+        hand, seen = scene.volume([width], joints, empty_hand=True), scene.world.cloud
+        seen = seen[hand.gaps(joints, seen.points - SLIDING.ahead * unit(self.shift)) < SLACK]
+        # What lay as near to the hand before it set out has come along, or is passed by.
+        carried = KDTree(before.points + self.shift).query(seen.points)[0] < SLIDING.ahead + seen.tolerances / 2
+        if len(met := seen.points[~carried]) >= FEWEST_POINTS:
+            self.at_stop = False
+            where = f"After {self.distance * 1000:.0f} mm the hand met something at {describe(met.mean(0))}"
+            raise CannotDo(Code.BLOCKED, f"{where}, so this is no end stop. Take the handle further out, or give jaw.")
 
     def _streamed(self, pinch: Pinch, delta: Array, fastest: float) -> None:
         pinch.executor.enter("slide")

@@ -10,7 +10,7 @@ from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
 from bridge.geometry import Array, describe, invert, norm, transform, unit
 from bridge.grasping.signals import Sighting
-from bridge.motion.collision import CollisionChecker
+from bridge.motion.collision import CollisionChecker, CollisionError
 from bridge.parameters import SWINGING
 from bridge.perception.panels import Panel, find_panel, likely_hinges
 from bridge.steps.guiding import Arc, GuidedMove
@@ -35,13 +35,14 @@ class Swinging:
     at_stop: bool = False
     side_load: float = 0.0
     arc: Arc | None = None  # from where the handle is now, once it has been felt
+    hindrance: CannotDo | None = None
 
     def run(self, executor: Executor, scene: PlanningScene, handle: Handle) -> None:
         for grip in range(SWINGING.grips):
             arcs = [self.arc] if self.arc else self._guesses(scene, handle)
             checker = _checker_without(scene, _door(scene, handle, arcs[0].radius))
             plan = plan_grip(scene, handle, arcs, self.goal - self.angle, checker)
-            with pinching(executor, scene, plan, max(SWINGING.grip, 2 * self.limit)) as pinch:
+            with pinching(executor, scene, plan, max(SWINGING.grip, 2 * self.limit), gentle=True) as pinch:
                 before = scene.state.tcp_pose()
                 scene.world.forget(_door(scene, handle, arcs[0].radius))
                 done = self._with_one_grip(pinch, handle, may_go_back=grip == 0)
@@ -50,7 +51,10 @@ class Swinging:
             if done:
                 return
             handle = see_handle(scene, handle.position, handle.panel.normal)
-        raise CannotDo(Code.UNREACHABLE, f"{self.summary}, and the arm can follow it no further with any grip.")
+        message = f"{self.summary}, and the arm can follow it no further with any grip"
+        if isinstance(self.hindrance, CollisionError):
+            raise CannotDo(self.hindrance.code, f"{message}: {self.hindrance.collision.cause}.")
+        raise CannotDo(Code.UNREACHABLE, f"{message}.")
 
     @property
     def summary(self) -> str:
@@ -83,6 +87,11 @@ class Swinging:
                 return False
             self._go(pinch, move, wanted if share == 1 else move.angle + max(0.0, share - GAIN) * rest)
             return self._conclude(move) and (share == 1 or self.at_stop)
+        except CannotDo as problem:
+            if problem.code not in (Code.COLLISION, Code.UNREACHABLE) or move.distance < SWINGING.fixed:
+                raise
+            self.hindrance = problem  # the arm can go no further with this grip
+            return False
         finally:
             self.side_load = max(self.side_load, move.side_load)
             if move.arc.radius < SWINGING.radii[1] and move.distance > -SWINGING.fixed:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from bridge.codes import Code
@@ -15,26 +14,17 @@ from bridge.grasping.attached import AttachedObject, outline_middle
 from bridge.motion.collision import CollisionChecker
 from bridge.motion.planner import travel_cost
 from bridge.parameters import POURING
-from bridge.perception.segmentation import segment
+from bridge.perception.segmentation import FEWEST_POINTS
+from bridge.perception.vessels import Mouth, mouth_of, rim_of
 from bridge.steps.routing import Route, plan_route, through_poses
 
-RIM = 0.008  # metres below a vessel's top that are its rim
 HEADINGS = np.radians(np.arange(0, 360, 30))
 RISES = np.array([0.008, 0.016, 0.024, 0.032, 0.04, 0.05, 0.06, 0.07, 0.085, 0.1, 0.12, 0.15, 0.18, 0.22, 0.27, 0.33])
 LEVEL = np.radians(80)  # of tilt, from which most of the contents leave
 LOW_ENOUGH = 0.025  # metres of lip above the rim, at which the search ends
 VALIDATED = 8
+WALL = 0.004
 JUMP = 0.9  # radians between planned tilts that mean a change of configuration
-
-
-@dataclass(frozen=True)
-class Mouth:
-    """Of the vessel to fill. Metres in base_link."""
-
-    centre: Array  # at the rim's height
-    radius: float  # of the largest circle in it
-    outline: Array  # N x 2
-    floor: float  # the height that the vessel stands on
 
 
 @dataclass(frozen=True)
@@ -46,35 +36,20 @@ class Tipping:
     tilts: Array
     rises: Array  # of the lip at each of them
     allowed: AllowedCollisions
+    level: float  # the tilt at which the vessel's wall lies level
 
     def pose(self, tilt: float, rise: float | None = None) -> Array:
         """The TCP's, in base_link."""
         rise = float(np.interp(tilt, self.tilts, self.rises)) if rise is None else rise
         return self.over @ make_pose(rotation_about((0, 1, 0), tilt), rise * UP) @ invert(self.lip)
 
+    def tilt_at(self, tcp: Array) -> float:
+        turned = self.over[:3, :3].T @ (tcp @ self.lip)[:3, :3]
+        return max(0.0, float(np.arctan2(turned[0, 2], turned[2, 2])))
+
 
 class AwkwardGrip(CannotDo):
     """Another grip may do."""
-
-
-def find_mouth(scene: PlanningScene, position: Array) -> Mouth:
-    points, where = scene.world.cloud.points, describe(position)
-    part = segment(scene.world, position)
-    if part is None:  # a thin floor is lost in the table, so the nearest wall stands for the vessel
-        distances = np.linalg.norm(points - position, axis=1)
-        part = segment(scene.world, points[np.argmin(distances)]) if distances.min(initial=1) < 0.15 else None
-    if part is None:
-        raise CannotDo(Code.NO_OBJECT, f"No vessel is seen at {where}. Mark the one to fill.")
-    own = (part.larger or part).cloud.points
-    top = float(np.quantile(own[:, 2], 0.98))
-    outline = cv2.convexHull((own[own[:, 2] > top - RIM, :2] * 1000).astype(np.float32))
-    centre = outline_middle(outline[:, 0].astype(float) / 1000)
-    radius = cv2.pointPolygonTest(outline, tuple(centre * 1000), True) / 1000 - RIM / 2
-    middle = points[np.linalg.norm(points[:, :2] - centre, axis=1) < radius / 2, 2]
-    filled = np.sum(np.abs(middle - top) < POURING.hollow) > max(3.0, len(middle) / 2)
-    if radius < RIM or filled or cv2.pointPolygonTest(outline, tuple(position[:2] * 1000), True) < -50:
-        raise CannotDo(Code.NO_OBJECT, f"What is seen at {where} is not an open vessel, or is full. Mark another.")
-    return Mouth(np.array([*centre, top]), radius, outline[:, 0] / 1000, part.floor)
 
 
 def plan_tipping(scene: PlanningScene, attached: AttachedObject, mouth: Mouth) -> tuple[Array, Tipping]:
@@ -92,8 +67,7 @@ def plan_tipping(scene: PlanningScene, attached: AttachedObject, mouth: Mouth) -
             there = plan_route(scene, route, free=True)
         except CannotDo:
             continue
-        path, problem = through_poses(scene.kinematics, there[-1], [tipping.pose(tilt) for tilt in tipping.tilts[1:]])
-        if problem is None and scene.checker_allowing(tipping.allowed).padded(POURING.room / 4).is_clear(path):
+        if is_clear(scene, tipping, there[-1], POURING.room / 2):
             return there, tipping
     if norm(mouth.centre) > scene.kinematics.reach[1]:
         raise CannotDo(Code.UNREACHABLE, f"The vessel at {describe(mouth.centre)} is beyond the arm's reach.")
@@ -101,19 +75,27 @@ def plan_tipping(scene: PlanningScene, attached: AttachedObject, mouth: Mouth) -
     raise AwkwardGrip(Code.COLLISION, f"{message} Clear the space round that, or grasp from the side.")
 
 
+def is_clear(scene: PlanningScene, tipping: Tipping, upright: Array, margin: float = POURING.room / 4) -> bool:
+    """Whether the arm can tip all the way from these joints, `margin` metres clear of what is seen."""
+    path, problem = through_poses(scene.kinematics, upright, [tipping.pose(tilt) for tilt in tipping.tilts[1:]])
+    return problem is None and scene.checker_allowing(tipping.allowed).keeping(margin).is_clear(path)
+
+
 def _ways_to_tip(
     scene: PlanningScene, attached: AttachedObject, mouth: Mouth
 ) -> Iterator[tuple[Tipping, CollisionChecker]]:
     """Over each of four sides of the held vessel that the hand leaves free, in each direction."""
-    points = transform(invert(attached.base), attached.cloud.points)
-    top = float(np.quantile(points[:, 2], 0.98))
-    rim = points[points[:, 2] > top - RIM, :2]
+    upright = attached.cloud.moved(invert(attached.base))
+    top, rim = float(np.quantile(upright.points[:, 2], 0.98)), rim_of(upright, 0.0)[:, :2]
+    if (own := mouth_of(upright, 0.0)) is not None:  # less its handle
+        rim = rim[np.linalg.norm(rim - own.centre[:2], axis=1) < np.sqrt(2) * own.radius + WALL]
     middle, tilts = outline_middle(rim), np.arange(0, POURING.tilt + 1e-6, POURING.step)
+    level = np.pi / 2 - _flare(upright.points - (*middle, 0), top)
     jaw, joints = frame_from_axes(UP, attached.base[0, :3]), scene.state.joints()
     hand = scene.volume([attached.width], joints, empty_hand=True)
     for quarter in range(4):
         axes = rotation_about(UP, quarter * np.pi / 2) @ jaw
-        reach, breadth = ((rim - middle) @ axes[:2, :2]).max(0)
+        reach, breadth = np.quantile((rim - middle) @ axes[:2, :2], 0.97, axis=0)
         if mouth.radius < POURING.least_opening * breadth:
             sizes = f"{2000 * mouth.radius:.0f} mm wide, and the held one {2000 * breadth:.0f} mm"
             raise CannotDo(Code.TOO_WIDE, f"The vessel to fill is {sizes}, so a pour would spill.")
@@ -125,11 +107,20 @@ def _ways_to_tip(
         low, high = local.min(0), local.max(0)
         box = replace(attached.shape, pose=lip @ make_pose(None, (low + high) / 2), half_size=(high - low) / 2)
         allowed = AllowedCollisions(attached=box)
-        checker = scene.checker_allowing(allowed).padded(POURING.room)
+        checker = scene.checker_allowing(allowed).keeping(POURING.room / 2).padded(POURING.room)
         for heading in HEADINGS:
             turn = rotation_about(UP, heading)
             over = make_pose(turn, mouth.centre - POURING.set_back * mouth.radius * turn[:, 0])
-            yield Tipping(lip, over, tilts, np.zeros(len(tilts)), allowed), checker
+            yield Tipping(lip, over, tilts, np.zeros(len(tilts)), allowed, level), checker
+
+
+def _flare(points: Array, top: float) -> float:
+    """Radians by which the wall of an upright vessel round the z axis leans out. 0 if its lower part is unseen."""
+    bands = [points[np.abs(points[:, 2] - share * top) < top / 8] for share in (3 / 8, 7 / 8)]
+    if min(map(len, bands)) < FEWEST_POINTS:
+        return 0.0
+    low, high = (np.median(np.linalg.norm(band[:, :2], axis=1)) for band in bands)
+    return float(np.clip(np.arctan2(high - low - WALL, top / 2), 0, np.pi / 4))
 
 
 def _lowered(checker: CollisionChecker, tipping: Tipping) -> Tipping | None:

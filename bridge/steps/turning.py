@@ -1,16 +1,18 @@
-"""Turning a pinched knob in short steps, feeling its torque after each."""
+"""Turning a pinched knob while feeling its torque: in one motion where the arm can stream, and else in steps."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
 
-from bridge.core.executor import Executor
+from bridge.core.executor import Controller, Executor
 from bridge.core.scene import PlanningScene
-from bridge.geometry import Array, make_pose, rotation_about
-from bridge.parameters import PINCHING, TURNING
+from bridge.geometry import Array, make_pose, norm, rotation_about, shifted
+from bridge.motion.admittance import Admittance
+from bridge.parameters import GUIDING, PINCHING, TURNING
+from bridge.ports import STREAM_PERIOD
 from bridge.steps.controls import Spot, rotations_towards
-from bridge.steps.pinching import Pinch, pinching, plan_pinch
+from bridge.steps.pinching import ON_A_CONTROL, Pinch, pinching, plan_pinch
 
 
 def pinch_knob(
@@ -40,14 +42,19 @@ class Turning:
             stride = left / np.ceil((abs(left) - TURNING.done) / step)
             if abs(self._stroke + stride) > TURNING.stroke:
                 self._grip_again(pinch)
-            self._step(pinch, stride)
+            if pinch.executor.can_stream:
+                stride = np.clip(self._stroke + left, -TURNING.stroke, TURNING.stroke) - self._stroke
+            self._step(pinch, stride, TURNING.rate * self.speed * step / TURNING.step)
 
-    def _step(self, pinch: Pinch, angle: float) -> None:
+    def _step(self, pinch: Pinch, angle: float, rate: float) -> None:
         pinch.executor.enter("turn")
         tcp = pinch.scene.state.tcp_pose
         before = tcp()
         try:
-            pinch.guarded_move(_twisted(before, angle), speed=self.speed)
+            if pinch.executor.can_stream:
+                pinch.executor.stream(self._twisting(pinch, angle, rate), ON_A_CONTROL, allowance=PINCHING.force)
+            else:
+                pinch.guarded_move(_twisted(before, angle), speed=self.speed)
         finally:
             jaw = tcp()[:3, 0]
             turned = float(np.arctan2(jaw @ before[:3, 1], jaw @ before[:3, 0]))
@@ -56,6 +63,24 @@ class Turning:
         against = -float(np.sign(angle) * pinch.relieve(axis)[3:] @ axis)
         self.torque, self.at_stop = max(self.torque, against), against >= self.limit
         pinch.require_grip()
+
+    def _twisting(self, pinch: Pinch, angle: float, fastest: float) -> Controller:
+        """About the fingers' axis, at up to `fastest` rad/s, giving way to where the knob's own axis is."""
+        axis, sense = pinch.scene.state.tcp_pose()[:3, 2], np.sign(angle)
+        admittance, felt, turned, rate = Admittance(axis), np.zeros(6), 0.0, 0.0
+
+        def control(pose: Array, wrench: Array) -> Array | None:
+            nonlocal turned, rate
+            felt[:] += GUIDING.smoothing * (wrench - pinch.zero - felt)
+            left, load = abs(angle) - turned, -sense * float(felt[3:] @ axis) / self.limit
+            if left <= 0 or (load > TURNING.overshoot and turned > TURNING.least):
+                return None
+            ease = np.interp(norm(admittance.strain(felt)), (GUIDING.easy_load, GUIDING.hard_load), (1, 0.1))
+            rate = min(ease * fastest, rate + TURNING.acceleration * STREAM_PERIOD, np.sqrt(TURNING.acceleration * left))
+            turned += (stride := min(left, rate * STREAM_PERIOD))
+            return shifted(_twisted(pose, sense * stride), admittance.velocity(felt) * STREAM_PERIOD)
+
+        return control
 
     def _grip_again(self, pinch: Pinch) -> None:
         pinch.open()

@@ -144,7 +144,7 @@ class Wiping:
         before, error = self._place(), self._felt - self._force
         self.distance = min(self.length, self.distance + self._next_speed() * STREAM_PERIOD)
         step, rise = self._place() - before, error / self._damping * STREAM_PERIOD
-        self._slope += rise * unit(step + 1e-12) * self._speed / WIPING.speed / WIPING.slope_length
+        self._slope += rise * unit(step + 1e-12) / max(WIPING.slope_length, self._speed * WIPING.slope_time)
         return shifted(pose, step + (rise + self._slope @ step) * self._normal)
 
     def _land(self, height: float, point: Array) -> float:
@@ -167,11 +167,11 @@ class Wiping:
     def _next_speed(self) -> float:
         """It slows at sharp corners, where friction changes sides, and whenever the force strays."""
         from_stop = np.abs(self._stops - self.distance).min()
-        straying = abs(np.mean(list(self._recent)[-6:]) - self._force) / WIPING.tolerance
+        straying = abs(np.mean(self._recent) - self._force) / WIPING.tolerance
         wanted = min(WIPING.speed, FEEL_AHEAD + np.sqrt(WIPING.acceleration * from_stop))
-        wanted *= float(np.interp(straying, (0.3, 0.8), (1, 0.05)))
+        wanted *= float(np.interp(straying, (0.35, 0.9), (1, 0.1)))
         change = WIPING.acceleration * STREAM_PERIOD
-        self._speed += float(np.clip(wanted - self._speed, -6 * change, change))
+        self._speed += float(np.clip(wanted - self._speed, -3 * change, change))
         return self._speed
 
     def _place(self) -> Array:

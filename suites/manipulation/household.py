@@ -1,6 +1,7 @@
 """Things for everyday chores, drawn at random: doors, lids, vessels, boards and sockets. Metres in base_link."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import mujoco
 import numpy as np
@@ -15,12 +16,16 @@ from .layout import COLOURS, Item, Layout
 CASE = (0.5, 0.5, 0.52, 1)
 BOARD = 0.004  # half the thickness of a case's boards
 BEAD = 0.006  # radius
+HANDLE_INSET, HANDLE_SIZE = 0.014, (0.034, 0.048)  # of a mug: below its rim; out from its wall, and high
 
 
 def placed(name: str, parts: list[str], pose: Array) -> str:
     """A fixed body at any pose."""
-    quaternion = np.roll(Rotation.from_matrix(pose[:3, :3]).as_quat(), 1)
-    return element("body", *parts, name=name, pos=pose[:3, 3], quat=quaternion)
+    return element("body", *parts, name=name, pos=pose[:3, 3], quat=_quaternion(pose[:3, :3]))
+
+
+def _quaternion(rotation: Array) -> Array:
+    return np.roll(Rotation.from_matrix(rotation).as_quat(), 1)
 
 
 @dataclass(frozen=True)
@@ -52,10 +57,7 @@ def hinged(layout: Layout, kind: str, opened: float = 0.0, friction: float | Non
     walls = open_box(width / 2 - 2 * BOARD, breadth / 2 - 2 * BOARD, depth, 2 * BOARD, rgba=CASE)
     layout.bodies.append(placed("case", walls, front @ make_pose(None, (0, 0, -depth))))
     name, proud = f"{colour} {'door' if kind == 'door' else 'lid'}", layout.between(0.022, 0.035)
-    grip = [
-        geom("cylinder", (layout.between(0.008, 0.014), proud / 2), rgba=COLOURS[handle], mass=0.01),
-        geom("box", (0.006, layout.between(0.015, 0.04), proud / 2), rgba=COLOURS[handle], mass=0.01),
-    ][layout.random.integers(2)]
+    grip = _handle(layout, proud, COLOURS[handle])
     mass = layout.between(0.1, 0.5)
     holding = 0.02 if kind == "door" else 1.3 * (mass / 2 + 0.01) * 9.81 * width  # as a friction hinge does
     bearing = {"damping": 0.05, "armature": 0.002, "solreflimit": (0.005, 1), "solimpfriction": (0.999, 0.999, 0.001)}
@@ -65,7 +67,7 @@ def hinged(layout: Layout, kind: str, opened: float = 0.0, friction: float | Non
         geom("box", (width / 2, breadth / 2, BOARD), (-width / 2, 0, BOARD), rgba=COLOURS[colour], mass=mass),
         element(
             "body",
-            grip,
+            *grip,
             name=f"{handle} handle",
             pos=(0.025 - width, layout.between(0, 0.04) * (np.sign(front[2, 1]) or 1), 2 * BOARD + proud / 2),
         ),
@@ -75,21 +77,45 @@ def hinged(layout: Layout, kind: str, opened: float = 0.0, friction: float | Non
     return Door(name, f"{handle} handle", front, np.array([width, breadth, depth]))
 
 
+def _handle(layout: Layout, proud: float, colour: tuple[float, ...]) -> list[str]:
+    """A peg, a rib, a ball on a stem or a bar on two posts, with its middle at the origin and z out of its door."""
+    look, half, top = {"rgba": colour, "mass": 0.005}, layout.between(0.015, 0.04), proud / 2
+    match layout.random.integers(4):
+        case 0:
+            return [geom("cylinder", (layout.between(0.008, 0.014), top), (0, 0, 0), **look)]
+        case 1:
+            return [geom("box", (0.006, half, top), (0, 0, 0), **look)]
+        case 2:
+            ball = geom("sphere", (layout.between(0.011, 0.015),), (0, 0, top - 0.006), **look)
+            return [ball, geom("cylinder", (0.005, top), (0, 0, 0), **look)]
+    posts = [geom("cylinder", (0.004, top), (0, y, 0), **look) for y in (half, -half)]
+    return [geom("capsule", (0.006, half + 0.004), (0, 0, top), euler=(np.pi / 2, 0, 0), **look), *posts]
+
+
 @dataclass(frozen=True)
 class Vessel(Item):
     radius: float
+    foot: float  # its floor's radius
 
 
-def vessel(layout: Layout, kind: str, radius: float, height: float, at: Array, mass: float) -> Vessel:
-    colour, staves = layout.colour(), 14
+def vessel(layout: Layout, kind: str, radius: float, height: float, at: Array, mass: float, flare: float = 0.0) -> Vessel:
+    """`radius` is at its rim, and its wall leans out by `flare` radians. A "mug" has a handle along its x axis."""
+    colour, staves, foot = layout.colour(), 14, radius - height * np.tan(flare)
     look = {"rgba": COLOURS[colour], "friction": (0.4, 0.005, 0.0001)}
-    parts = [geom("cylinder", (radius, 0.003), (0, 0, 0.003), mass=mass / 3, **look)]
+    parts = [geom("cylinder", (foot + 0.002, 0.003), (0, 0, 0.003), mass=mass / 3, **look)]
     for angle in np.arange(staves) * 2 * np.pi / staves:
-        size, where = (0.002, (radius + 0.002) * np.tan(np.pi / staves), height / 2), radius * np.exp(1j * angle)
-        middle = (where.real, where.imag, height / 2)
-        parts.append(geom("box", size, middle, euler=(0, 0, angle), mass=mass / staves / 1.5, **look))
+        size = 0.002, (radius + 0.002) * np.tan(np.pi / staves), height / 2 / np.cos(flare) - 0.002 * np.tan(flare)
+        turn = rotation_about(UP, angle)
+        middle, lean = turn @ ((radius + foot) / 2, 0, height / 2), turn @ rotation_about((0, 1, 0), flare)
+        parts.append(geom("box", size, middle, quat=_quaternion(lean), mass=mass / staves / 1.5, **look))
+    if kind == "mug":
+        top, bottom, out = height - HANDLE_INSET, height - HANDLE_INSET - HANDLE_SIZE[1], radius + HANDLE_SIZE[0]
+        corners = (radius, 0, top), (out, 0, top), (out, 0, bottom), (radius, 0, bottom)
+        parts += [
+            element("geom", type="capsule", size=0.004, fromto=ends, mass=0.003, **look) for ends in pairwise(corners)
+        ]
     layout.bodies.append(body(f"{colour} {kind}", parts, (*at, 0), layout.yaw()))
-    return Vessel(f"{colour} {kind}", at, height, radius)
+    return Vessel(f"{colour} {kind}", at, height, radius, foot)
 
 
 def holds(data: mujoco.MjData, container: Vessel, name: str) -> bool:
@@ -99,11 +125,11 @@ def holds(data: mujoco.MjData, container: Vessel, name: str) -> bool:
 
 def fill(layout: Layout, cup: Vessel, count: int, mass: float) -> list[str]:
     """With beads of `mass` kilograms in all."""
-    colour, ring = layout.colour(), cup.radius - BEAD - 0.004
+    colour, ring = layout.colour(), cup.foot - BEAD - 0.004
     per_layer, names = int(np.pi * ring / BEAD / 1.05), [f"bead {index}" for index in range(count)]
     for index, name in enumerate(names):
         layer, where = index // per_layer, ring * np.exp(2j * np.pi * index / (per_layer + 0.2))
-        rolling = {"condim": 6, "friction": (0.3, 0.002, 0.0003), "priority": 1}
+        rolling = {"condim": 6, "friction": (0.3, 0.002, 0.0003), "priority": 1, "solref": (0.006, 1)}
         bead = geom("sphere", (BEAD,), (0, 0, 0), rgba=COLOURS[colour], mass=mass / count, **rolling)
         layout.bodies.append(
             body(name, [bead], (*np.add(cup.position, (where.real, where.imag)), 0.013 + 0.0125 * layer))
