@@ -26,7 +26,9 @@ THINNEST_WALL = 0.006  # metres that are allowed for, since one face may be unse
 SHALLOW = np.radians(35)  # a wall that leans more may be pinched by steeper fingers, to clear the table
 STEEPER = np.radians([7, 14])
 ASKEW_COST = 3.0  # for each radian between the pads and a wall
-WORST_COST = 3.0
+SIDEWAYS_COST = 0.15  # no camera has looked along such a grasp, and the object sags in it
+SHALLOW_RIM_COST, FULL_BITE = 0.4, 0.03  # a rim that is held by its lip alone lets the vessel swing; metres
+WORST_COST = 3.2
 STEEPEST = 0.6  # faces that slope more against the pads, as at a corner, are outside the friction cone
 
 
@@ -57,8 +59,9 @@ def sample_antipodal(query: GraspQuery) -> Iterator[GraspSamples]:
             ys = np.array([0, (query.marked - centre) @ rotation[:, 1], *ACROSS, *-ACROSS]) + centre @ rotation[:, 1]
             found.append(_pinches_along(query, rotation, ys, centre, points, centre))
         pinches = _Pinches.join(found)
+        pinches.costs += SIDEWAYS_COST * (len(tilts) > 1)
         rims, leans = _rims(query, pinches, centre)
-        pinches.costs[rims] += ASKEW_COST * np.abs(leans)
+        pinches.costs[rims] += ASKEW_COST * np.abs(leans) + _shallowness(pinches.rows[rims]) * (leans != 0)
         if len(tilts) == 1 and query.approach is None and query.jaw is None and leans.any():
             pinches = _Pinches.join(
                 [pinches, *_along_walls(query, pinches, rims[leans != 0], leans[leans != 0], centre)]
@@ -105,11 +108,15 @@ def _along_walls(query: GraspQuery, pinches: _Pinches, rims: Array, leans: Array
         for askew in (0.0, *STEEPER) if abs(lean) > SHALLOW else (0.0,):
             rotation = pinches.frames[rims[index]] @ rotation_about((0, 1, 0), lean - np.sign(lean) * askew)
             found = _pinches_along(query, rotation, np.array([place @ rotation[:, 1]]), place, near, centre)
-            found.costs += ASKEW_COST * askew
+            found.costs += ASKEW_COST * askew + _shallowness(found.rows)
             found.costs[found.rows[:, WIDTH] > RIM_WIDTH] = np.inf
             found.rows[:, WIDTH] = np.maximum(found.rows[:, WIDTH], THINNEST_WALL)
             found.undercut[:] = True
             yield found
+
+
+def _shallowness(rows: Array) -> Array:
+    return SHALLOW_RIM_COST * np.clip(1 - rows[:, OVERLAP] / FULL_BITE, 0, 1)
 
 
 def _samples(query: GraspQuery, pinches: _Pinches) -> GraspSamples:

@@ -5,7 +5,7 @@ import numpy as np
 from bridge.compiled import kernel
 from bridge.geometry import Array
 
-REACH = 0.028  # metres from a wall's edge within which its lean is measured: about a pad
+REACH = 0.035  # metres from a wall's edge within which its lean is measured: about a pad
 THIN = 0.0045  # metres of spread across a wall, sensor noise included
 SLENDER = 1.7  # how many times further it must spread along itself
 LEANS = np.radians(np.arange(-75, 76, 1.5))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from bridge.geometry import Array
 from bridge.perception.cloud import Cloud
@@ -17,6 +18,8 @@ SEAM_CONTRAST = 0.12  # of the brightness round it
 SEAM_WIDTH = 0.002  # metres either side of a seam's plane
 SEAM_PIXELS, SEAM_SHARE, SEAM_SPAN = 8, 0.7, 0.6  # on one line: their number, share of all, and share of its length
 PLAIN = 0.08  # the share of an object's pixels that may stand out; more is print
+
+DETAIL, DETAILED = 10, 0.3  # levels of RGB between neighbouring points, and the share of points that differ so
 
 SLICE, NOTCH = 0.002, 4  # metres, and slices from a waist at which the outline has widened
 WIDENING = 1.55
@@ -97,6 +100,12 @@ def _waist(points: Array) -> tuple[Array, Array] | None:
             place = (offsets.min() + (at + 1) * SLICE) * across + (low[at] + high[at]) / 2 * along
             found = np.append(place[:2], points[:, 2].mean()), across
     return found
+
+
+def is_printed(cloud: Cloud) -> bool:
+    """Whether the colour changes from point to point, as a label's does. Plain objects differ only where they meet."""
+    nearest = KDTree(cloud.points).query(cloud.points, 2)[1][:, 1] if len(cloud) > 1 else np.zeros(len(cloud), int)
+    return bool(np.mean(np.linalg.norm(cloud.colours - cloud.colours[nearest], axis=1) > DETAIL) > DETAILED)
 
 
 def convex_body(cloud: Cloud, point: Array) -> Array:

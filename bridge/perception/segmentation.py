@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-import cv2
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
@@ -28,8 +27,8 @@ PRINTED, PRINTED_IF_SMALL = 0.45, 0.2
 LARGEST_OBJECT = 0.33  # metres across; anything larger is furniture
 LARGE_SUPPORT = 0.015  # square metres of level surface that are no part of a graspable thing
 HEAP = 0.013  # square metres of table that other things must cover for an object to count as lying in a heap
-FULL = 0.9  # the share of its convex outline that an object which is not ragged covers
 WALL_HEIGHT = 0.012
+LEAST_SUPPORT, FLYING = 0.004, 2.0  # metres, and tolerances, by which a support must stand above the ground
 FEWEST_POINTS = 12
 
 
@@ -41,7 +40,6 @@ class Part:
     floor: float  # the height that it stands on
     larger: "Part | None" = None  # with the pieces that may or may not belong to it
     parted_at: Array | None = None  # a point on a seam at which it may be two objects
-    is_fragment: bool = False  # it may well be only a piece of the object
 
     @property
     def is_fixture_sized(self) -> bool:
@@ -121,7 +119,9 @@ def segment(world: World, point: Array, colour: Array | None = None, others: Seq
         (x + width * u, y + depth * v) for t in np.linspace(0, 1, 20) for u, v in ((t, 0), (t, 1), (0, t), (1, t))
     ]
     ground, beneath = world.ground_height(np.array(around)), _height_beneath(own, nearby.points[~chosen])
-    return _without_loose_pieces(nearby[chosen], point, beneath if beneath > ground + 0.004 else ground)
+    # Pixels that fly off the object's foot, in the table's colour, are no support.
+    least = max(LEAST_SUPPORT, FLYING * float(np.median(nearby.tolerances[chosen])))
+    return _without_loose_pieces(nearby[chosen], point, beneath if beneath > ground + least else ground)
 
 
 def hypotheses(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Iterator[Part]:
@@ -144,12 +144,12 @@ def _answers(world: World, point: Array, colour: Array, others: Sequence[Array])
     patch = segment(world, point, colour, others)
     is_print = patch is not None and _is_print(world, patch)
     if not is_print:
-        yield patch and replace(patch, is_fragment=_is_ragged(patch))
+        yield patch
     whole = segment(world, point, None, others)
     yield whole and _one_of_a_heap(world, whole, point)
     yield whole
-    if is_print and patch is not None:
-        yield replace(patch, is_fragment=True)
+    if is_print:
+        yield patch
     yield _vessel_round(world, point, colour, patch)
 
 
@@ -172,13 +172,7 @@ def _one_of_a_heap(world: World, whole: Part, point: Array) -> Part | None:
     own = _connected(cloud.points, convex_body(cloud, point), point)
     if own.sum() < 5 * FEWEST_POINTS or _footprint(cloud.points[~own]) < HEAP:
         return None
-    return Part(cloud[own], max(whole.floor, _height_beneath(cloud.points[own], cloud.points[~own])), is_fragment=True)
-
-
-def _is_ragged(part: Part) -> bool:
-    """As the ground round a label's letters is. A plain object's outline is mostly full."""
-    points = (part.cloud.points[:, :2] * 1000).astype(np.float32)
-    return _footprint(part.cloud.points) < FULL * cv2.contourArea(cv2.convexHull(points)) / 1e6
+    return Part(cloud[own], max(whole.floor, _height_beneath(cloud.points[own], cloud.points[~own])))
 
 
 def _footprint(points: Array) -> float:

@@ -27,7 +27,7 @@ from bridge.steps.refusing import NoGrasp, Search, explain, may_be_two
 
 STANDOFF = 0.04  # metres between the fingertips and the object where the straight approach begins
 APPROACH = SpeedZone(length=0.05, speed=0.3)
-MAX_APPROACHES, MAX_SEARCHES = 200, 4
+MAX_APPROACHES, MAX_SEARCHES, MAX_PLANS = 200, 4, 8  # the first two are for each round, and the last for all
 PENALTY_COST = 0.15  # what each radian of penalty, as for turning the wrist over, adds to a grasp's cost
 ARM_ROOM = 0.005
 COARSE = 0.0042  # metres: points less exact than this leave a tight or small grip in doubt
@@ -97,6 +97,8 @@ def plan_grasp(executor: Executor, scene: PlanningScene, target: Target) -> Reac
         for grips in _rounds(executor, scene, target, search):
             if (reach := _first_reachable(scene, search, grips)) is not None:
                 return reach
+            if sum(each.plans for each in searches) >= MAX_PLANS:
+                raise explain(scene, mark, searches)
     raise explain(scene, mark, searches)
 
 
@@ -160,7 +162,7 @@ def _first_reachable(scene: PlanningScene, search: Search, grips: Sequence[Grasp
             if not travelling.is_clear(way_out[-1]):
                 search.hindered(travelling, way_out[-1])
                 continue
-            searches += 1
+            searches, search.plans = searches + 1, search.plans + 1
             there = scene.plan(travelling, [way_out[-1]])
             return Reach(part, grip, Approach(there, way_out[::-1], grip.opening, APPROACH, HAND, part.floor))
         except CannotDo as error:

@@ -16,7 +16,7 @@ from bridge.grasping.sampling import WIDTH_MARGIN, GraspSamples
 from bridge.motion import distance
 from bridge.motion.collision import Collision, CollisionChecker, CollisionKind
 from bridge.motion.shapes import fixed_shape, pack
-from bridge.perception.parting import convex_body
+from bridge.perception.parting import convex_body, is_printed
 from bridge.perception.segmentation import Part
 
 SNUG = 0.008  # metres within which of the hand's opening an object's own width is what leaves no room
@@ -44,6 +44,7 @@ class Search:
     at_the_grasp: Collision | None = None  # what the arm met at the best of them
     on_the_way: Collision | None = None
     unplanned: CannotDo | None = None
+    plans: int = 0  # searches for a path, which are slow when they fail
 
     def hindered(self, checker: CollisionChecker, rows: Array, is_on_the_way: bool = True) -> None:
         if is_on_the_way:
@@ -122,10 +123,9 @@ def _crowded(scene: PlanningScene, mark: Mark, search: Search, whole: Part) -> N
     if len(others) == 0 or gaps.min() >= 2 * SNUG:
         return None
     neighbour = others[np.argmin(gaps)]
-    if part.is_fragment:
-        body = Part(whole.cloud[convex_body(whole.cloud, mark.position)], whole.floor)
-        if np.logical_or(*own_points(neighbour[None], body))[0]:
-            return None  # it is the rest of the same object, in another colour
+    body = whole.cloud[convex_body(whole.cloud, mark.position)]
+    if np.linalg.norm(body.points[:, :2] - neighbour[:2], axis=1).min() < SNUG / 2 and is_printed(body):
+        return None  # it is the rest of the same object, in another colour
     message = (
         f"{lacking}: something at {describe(neighbour)} is in the way. Move that neighbour first, or push it clear."
     )
