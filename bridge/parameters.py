@@ -78,6 +78,10 @@ class Yielding:
 class Holding:
     force: float = 80.0
     force_per_kilogram: float = 160.0  # holds at a friction of 0.4 and 1 g, with a margin of six for twisting
+    friction: float = 0.4  # the least that is counted on
+    contact_radius: float = 0.005  # at which a pad's friction resists a turn
+    margin: float = 1.3  # on the grip that would only just hold
+    gentlest: float = 0.15  # the least share of its acceleration that the arm keeps for a weak grip
     slip: float = 0.003  # by which the fingers may close on an object before it counts as slipped
     gone: float = 0.25  # the share of its width below which an object has left the fingers
     released: float = 0.003  # wider than an object, at which the fingers no longer hold it
@@ -105,6 +109,10 @@ class Lifting:
     give: float = 0.0009  # or if it may slip
     creep: float = 0.0004  # of further closing that tells a slip
     watching: float = 0.25  # in this long
+    swung: float = radians(12)  # a turn in the fingers from which another grip is tried
+    hanging: float = 0.008  # above what it stood on, from which a swung object is clear of it
+    misjudged: float = 0.012  # between the centre of mass that was assumed and the one that is felt
+    firmer: float = 2.0  # times the force, after a slip
     nearby: float = 0.2  # round the grasp, in which points may belong to the object
     at_the_object: float = 0.06  # from the grasp, within which a contact is a miss and not a collision
     return_speed: float = 0.05  # m/s
@@ -124,6 +132,7 @@ class Placing:
     probe: float = 0.003  # by which the hand rises to see whether a touch goes away
     probes: int = 3
     borne_share: float = 0.4  # of the touch that must go then
+    repeats_within: float = 0.001  # or of the touch before, which drift does not repeat
     searches: int = 3
     snug_goals: int = 8
     snug: float = 0.004  # between the object's own points and others, where its box does not fit
@@ -135,6 +144,7 @@ class Placing:
     withdrawal: float = 0.06  # of the fingertips beyond the object
     least_withdrawal: float = 0.01
     off_centre: float = 0.006
+    off_centre_noise: float = 0.002  # the most that is added to that for the cameras' noise
     moved: float = 0.08  # the share of its points seen through, from which an object is not where it was let go
     righting: float = radians(6)  # an object that landed on an edge of its base tips this far to stand flat
 

@@ -5,7 +5,7 @@ from bridge.gate.context import Tool, ToolContext
 from bridge.geometry import triple
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.signals import describe_signals, holding
-from bridge.parameters import HOLDING
+from bridge.parameters import HOLDING, LIFTING
 from bridge.steps.approaching import make_approach
 from bridge.steps.carrying import require_empty_hand, require_still_held
 from bridge.steps.confirming import Lifted, confirm_lift, sense_before
@@ -46,6 +46,8 @@ def pick_up(context: ToolContext, target: Target, reach: Reach, wanted_force: fl
             require_still_held(executor, scene)
             return lifted
         except CannotDo as miss:
+            if miss.code == Code.SLIPPED and wanted_force is None and scene.attached and not scene.attached.squeezed:
+                force *= LIFTING.firmer
             reach = next_grasp(executor, scene, target, reach, miss)
 
 

@@ -18,6 +18,7 @@ from bridge.errors import CannotDo
 from bridge.geometry import Array, describe
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.between import Jaws
+from bridge.grasping.load import acceleration_share
 from bridge.motion.collision import Collision, CollisionChecker, CollisionKind
 from bridge.motion.gripper import GripperModel, gripper_of
 from bridge.motion.kinematics import Kinematics
@@ -178,6 +179,7 @@ class PlanningScene:
     ) -> Motion:
         """A joint path, timed as `time_path` takes `timing`, and slowed where no camera has seen the hand's way."""
         caps = None if timing.get("tool_speed", math.inf) <= EXECUTION.unseen_speed else self._speed_caps(path)
+        timing.setdefault("gentleness", acceleration_share(self._attached))
         return Motion(time_path(path, self.kinematics, self.config.limits, caps=caps, **timing), allowed, search)
 
     def visit(self, path: Array) -> None:

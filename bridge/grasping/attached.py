@@ -37,6 +37,7 @@ class AttachedObject:
     force: float
     taken_at: Array  # where the TCP was, in base_link, when its shape was last measured
     mass: float | None = None  # None until it has been weighed
+    twist: float = 0.0  # newton metres with which its weight turns it about the jaw
     confirmed: bool = False  # the cameras have seen that this very shape moves with the hand
     settling: bool = False  # the fingers closed a little as they lifted, so it may go on turning between them
     squeezed: float = 0.0  # how much wider it may spring when it is let go

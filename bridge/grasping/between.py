@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bridge.geometry import Array, invert, transform
+from bridge.geometry import Array, invert, shifted, transform
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.carried import underside
 from bridge.motion.gripper import GripperModel
@@ -17,6 +17,7 @@ from bridge.perception.world import World
 MARGIN = 0.002  # metres round the space between the pads
 KNUCKLES = 0.02  # metres above the pads in which the fingers can hold too
 HIDDEN = 0.015  # metres round the fingers in which an object that they already hold was taken for the robot
+BITE = 0.01  # metres from the fingertips
 STEP = 0.005  # metres between the points that stand for an unseen shape
 
 
@@ -27,6 +28,12 @@ class Jaws:
     gripper: GripperModel
     tcp: Array
     width: float
+
+    @property
+    def pads(self) -> Array:
+        """The pose in base_link of the place between the pads at which an object is most often held."""
+        depth = self.gripper.pad_tip + self.gripper.reach(self.width) - BITE
+        return shifted(self.tcp, depth * self.tcp[:3, 2])
 
     def contain(self, points: Array, width: float | None = None, margin: float = MARGIN) -> Array:
         """Which points in base_link lie between the pads, or did at another width."""

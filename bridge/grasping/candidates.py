@@ -14,7 +14,7 @@ from bridge.grasping.walls import spread_out, wall_leans
 from bridge.perception.cloud import voxel_keys
 from bridge.perception.segmentation import Part
 
-TILTS = np.radians([20, 40, 60, 80])
+TILTS, FINER_TILTS = np.radians([20, 40, 60, 80]), np.radians([30, 50, 70, 90])
 YAW_STEP = np.radians(10)
 OVERLAPS = np.array([0.007, 0.012, 0.017, 0.023, 0.03, 0.038, 0.046])  # how far the tips reach over the object
 ACROSS = np.array([0.004, 0.009, 0.016, 0.026, 0.04, 0.06, 0.09])  # offsets from the centre of mass
@@ -29,6 +29,8 @@ ASKEW_COST = 3.0  # for each radian between the pads and a wall
 SIDEWAYS_COST = 0.15  # no camera has looked along such a grasp, and the object sags in it
 SHALLOW_RIM_COST, FULL_BITE = 0.4, 0.03  # a rim that is held by its lip alone lets the vessel swing; metres
 WORST_COST = 3.2
+LONG_LEVER = 0.03  # metres
+SLIPPERY = 0.3  # a slope from which a slippery object is squeezed out
 STEEPEST = 0.6  # faces that slope more against the pads, as at a corner, are outside the friction cone
 
 
@@ -53,7 +55,9 @@ def sample_antipodal(query: GraspQuery) -> Iterator[GraspSamples]:
     part = query.part
     points = np.vstack([part.cloud.points, query.world.skirt(part.cloud.points, 0.004, part.floor)])
     centre = part.centre_of_mass
-    for tilts in [[0.0]] if query.approach else [[0.0], [*TILTS, *-TILTS]]:
+    if query.felt_centre is not None:
+        centre[:2] = query.felt_centre
+    for tilts in [[0.0]] if query.approach else [[0.0], [*TILTS, *-TILTS], [*FINER_TILTS, *-FINER_TILTS]]:
         found = []
         for rotation in directions(part, tilts, query.approach, query.jaw):
             ys = np.array([0, (query.marked - centre) @ rotation[:, 1], *ACROSS, *-ACROSS]) + centre @ rotation[:, 1]
@@ -115,6 +119,11 @@ def _along_walls(query: GraspQuery, pinches: _Pinches, rims: Array, leans: Array
             yield found
 
 
+def _eased(lever: Array) -> Array:
+    """A handle far from the centre of mass is a better hold than sloping sides near it: the grip can be made firmer."""
+    return lever - 0.6 * np.maximum(0, lever - LONG_LEVER)
+
+
 def _shallowness(rows: Array) -> Array:
     return SHALLOW_RIM_COST * np.clip(1 - rows[:, OVERLAP] / FULL_BITE, 0, 1)
 
@@ -159,8 +168,9 @@ def _pinches_along(
         + 0.7 * (1 - np.sqrt(rows[:, AREA]))
         + 1.2 * rows[:, OFFSET] / np.maximum(rows[:, WIDTH], 0.02)
         + 0.9 * np.clip(1 - rows[:, OVERLAP] / 0.022, 0, 1) ** 2
-        + 22 * twisting
-        + 10 * np.abs(lever[:, 0])
+        + 5 * np.maximum(0, np.hypot(rows[:, SKEW], rows[:, WEDGE]) - SLIPPERY)
+        + 22 * _eased(twisting)
+        + 10 * _eased(np.abs(lever[:, 0]))
         + 3 * np.maximum(0, lever @ down)  # a grip below the centre of mass is top-heavy
         + 2.5 * rows[:, WIDTH]
         + 2.5 * np.hypot(np.maximum(0, np.abs(rows[:, X] - marked[0]) - rows[:, WIDTH] / 2), rows[:, Y] - marked[1])

@@ -11,15 +11,12 @@ from scipy.spatial import KDTree
 
 from bridge.geometry import Array
 from bridge.grasping.attached import outline_middle
-from bridge.grasping.signals import Sighting
 from bridge.perception.cloud import Cloud
-from bridge.perception.registration import icp
 from bridge.perception.segmentation import cluster_sizes, clusters
 from bridge.perception.view import View, sight
 
 BESIDE = 0.1
 VOTERS = 9
-MISSING = 0.02  # the share of its points seen through, from which a thing may have turned
 HIDDEN_JOIN = 0.05  # metres of an object that the hand may hide between two parts of it
 HEARSAY = 0.05  # metres: how far a hidden point takes its answer from points that can be seen
 
@@ -40,16 +37,6 @@ def came_along(views: Sequence[View], before: Cloud, after: Array, expected: Arr
     distances, nearest = KDTree(before.points[decided]).query(before.points, VOTERS)
     votes = moved[decided][nearest].mean(1) > 0.5
     return np.where(expected, votes | (distances[:, -1] > HEARSAY), votes & (distances[:, -1] < HEARSAY / 3))
-
-
-def turn_in_fingers(expected: Cloud, seen: Cloud, views: Sequence[View]) -> Array | None:
-    """The motion by which closing or its own weight has turned a lifted thing, if that explains what is missing."""
-    unturned = Sighting.of_cloud(views, expected, 0.002)
-    if unturned.absent_share < MISSING:
-        return None
-    motion = icp(expected.points, seen.points)
-    turned = Sighting.of_cloud(views, expected.moved(motion), 0.002)
-    return motion if turned.absent < unturned.absent / 3 and turned.present > 1.2 * unturned.present else None
 
 
 def as_now_seen(carried: Cloud, seen: Cloud, views: Sequence[View], earlier: Sequence[View]) -> Cloud:

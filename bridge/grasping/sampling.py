@@ -14,6 +14,7 @@ from bridge.perception.world import World
 
 WIDTH_MARGIN = 0.003  # metres by which an object must be narrower than the open fingers
 GOOD_COST = 1.3  # a grasp that is this good, and within reach, ends the search
+FAIR_COST = 2.2  # and so does this, from the second batch on
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class GraspQuery:
     marked: Array
     approach: Vector | None = None  # the caller's, which every sample must keep
     jaw: Vector | None = None
+    felt_centre: Array | None = None  # the (x, y) of its centre of mass, if an earlier attempt has weighed it
 
 
 @dataclass(frozen=True)

@@ -40,10 +40,12 @@ def time_path(
     start: SpeedZone = NOWHERE,
     end: SpeedZone = NOWHERE,
     caps: Array | None = None,
+    gentleness: float = 1.0,
 ) -> Trajectory:
     """Time dense rows of joints, in radians, within the cell's limits and the arm's own.
 
     `speed` is a fraction of those limits. `tool_speed` caps the TCP, in m/s, and `caps` do so row by row.
+    `gentleness` is a further fraction of the acceleration alone.
     """
     lengths = arc_lengths(path)
     if lengths[-1] < 1e-9:
@@ -63,7 +65,7 @@ def time_path(
         tool_limit = np.where(distance < stretch.length, np.minimum(tool_limit, stretch.speed), tool_limit)
     if caps is not None:
         tool_limit = np.minimum(tool_limit, caps[np.searchsorted(lengths, along).clip(max=len(path) - 1)])
-    acceleration = min(limits.joint_acceleration, kinematics.model.acceleration) * speed
+    acceleration = min(limits.joint_acceleration, kinematics.model.acceleration) * speed * gentleness
     joint_speeds = np.minimum(limits.joint_speed, kinematics.joint_speeds) * speed
     with np.errstate(divide="ignore"):
         ceiling = np.minimum.reduce(

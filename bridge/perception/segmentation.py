@@ -15,6 +15,7 @@ from bridge.geometry import Array
 from bridge.perception.cloud import COLUMN, Cloud, column_tops, voxel_keys
 from bridge.perception.parting import convex_body, parting_plane
 from bridge.perception.persistence import chromaticity
+from bridge.perception.colour_patches import on_silhouette
 from bridge.perception.world import World
 
 SEARCH_RADIUS = 0.25
@@ -151,6 +152,7 @@ def _answers(world: World, point: Array, colour: Array, others: Sequence[Array])
     if is_print:
         yield patch
     yield _vessel_round(world, point, colour, patch)
+    yield _raised_part(world, point, colour)
 
 
 def _parted(world: World, part: Part, point: Array) -> Part:
@@ -192,6 +194,18 @@ def _vessel_round(world: World, point: Array, colour: Array, patch: Part | None)
     if not _surrounds(points, point):
         return None
     return segment(world, points[np.argmin(np.linalg.norm(points - point, axis=1))])
+
+
+def _raised_part(world: World, point: Array, colour: Array) -> Part | None:
+    """The mark is on a part that depth loses in the table, as a blade is. The rest of the object adjoins its colour."""
+    if (on_it := on_silhouette(world, point, colour)) is None or on_it.sum() < FEWEST_POINTS:
+        return None
+    labels = clusters(world.cloud.points)
+    joined = np.isin(labels, np.flatnonzero(np.bincount(labels[on_it] + 1)[1:] >= FEWEST_POINTS / 2))
+    if joined.sum() < FEWEST_POINTS:
+        return None
+    part = Part(world.cloud[joined], float(world.table.height_at(*point[:2])))
+    return None if part.is_fixture_sized else part
 
 
 def _surrounds(points: Array, point: Array) -> bool:
@@ -256,6 +270,7 @@ def _height_beneath(own: Array, others: Array) -> float:
     """The top of other things right under the object's outline, or minus infinity."""
     low, high = own.min(0), own.max(0)
     others = others[((others[:, :2] > low[:2] - 0.012) & (others[:, :2] < high[:2] + 0.012)).all(1)]
+    others = others[cluster_sizes(clusters(others)) >= 4 * FEWEST_POINTS]  # specks of noise bear nothing
     if len(others) == 0:
         return -np.inf
     tops = others[column_tops(others)]

@@ -9,13 +9,13 @@ from bridge.core.executor import Executor
 from bridge.core.scene import PlanningScene
 from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
-from bridge.geometry import describe, invert, norm, transform
+from bridge.geometry import describe, invert, norm
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.carried import as_now_seen
+from bridge.grasping.in_hand import motion_in_hand
 from bridge.grasping.signals import ENOUGH_POINTS, Sighting
 from bridge.parameters import FEELING, HOLDING
 from bridge.perception.cloud import Cloud
-from bridge.perception.registration import icp
 from bridge.perception.view import View, sight
 
 OWN_POINTS = 0.006  # metres round its box in which points are those of an object that hangs in the open
@@ -70,7 +70,8 @@ def measure_again(scene: PlanningScene, attached: AttachedObject) -> AttachedObj
     earlier = scene.world.recent_views()
     scene.look()
     tcp, world = scene.state.tcp_pose(), scene.fuse(empty_hand=True)
-    settled = attached.moved(icp(attached.cloud.points, transform(invert(tcp), world.latest.points)))
+    motion = motion_in_hand(attached.cloud.moved(tcp), world.latest, scene.views, scene.jaws().pads)
+    settled = attached if motion is None else attached.moved(invert(tcp) @ motion @ tcp)
     cloud = as_now_seen(settled.cloud.moved(tcp), world.latest, scene.views, earlier)
     return _refit(scene, replace(settled, width=scene.state.fingers().width), cloud, has_slid=False)
 

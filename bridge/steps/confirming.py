@@ -13,7 +13,9 @@ from bridge.core.executor import Executor
 from bridge.core.scene import PlanningScene
 from bridge.geometry import GRAVITY, Array, invert, transform
 from bridge.grasping.attached import AttachedObject
-from bridge.grasping.carried import as_now_seen, came_along, turn_in_fingers, underside
+from bridge.grasping.carried import as_now_seen, came_along, underside
+from bridge.grasping.in_hand import motion_in_hand
+from bridge.grasping.load import felt_centre, twist_of
 from bridge.grasping.signals import ENOUGH_POINTS, Sighting, depth_signal, weight_signal
 from bridge.parameters import HOLDING, LIFTING
 from bridge.perception.cloud import Cloud
@@ -43,6 +45,9 @@ class Lifted:
     source: Array  # where the points that came along had been
     left_behind: Array
     slipping: bool  # the fingers go on closing, as they do on an object that they are squeezing out
+    tilt: float  # radians by which it has turned out of the level
+    dragging: bool  # it has swung so far that one end is still down
+    centre: Array | None  # the (x, y) of its centre of mass where it stood, as the wrist feels it
 
     def left(self, point: Array) -> bool:
         """Whether the surface at a point in base_link stayed where it was."""
@@ -74,9 +79,11 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
     claimed = along if along.sum() >= ENOUGH_POINTS else before.expected
     world, source = scene.fuse(empty_hand=True), before.cloud[claimed]
     carried = replace(source, points=after[claimed])
-    turn = turn_in_fingers(carried, world.latest, views)
+    pads = scene.jaws().pads
+    turn = motion_in_hand(carried, world.latest, views, pads, plain=True)
     carried = carried if turn is None else carried.moved(turn)
-    mass = float(before.wrench[:, 2].mean() - loaded[:, 2].mean()) / GRAVITY
+    added = loaded.mean(0) - before.wrench.mean(0)
+    mass, centre = -float(added[2]) / GRAVITY, felt_centre(added, scene.kinematics.flange(joints)[:3, 3])
     from_robot = scene.volume([fingers.width], joints, empty_hand=True).gaps(joints, carried.points)
     signals = HoldSignals(
         stall="yes" if fingers.contact else "no",
@@ -97,11 +104,15 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
         settling = attached.width - fingers.width > LIFTING.settling
         world.assume(before.cloud[before.expected & ~claimed])
         seen = replace(seen, width=fingers.width, mass=max(mass, 0.0), confirmed=True, settling=settling)
-        scene.attach(seen, OWN_POINTS)
+        scene.attach(replace(seen, twist=twist_of(mass, centre, pads)), OWN_POINTS)
         executor.tare.rest_free(loaded.mean(0), seen.mass)
     else:
         holding.without_command(scene, fingers)
-    return Lifted(signals, source.points, before.cloud.points[~claimed], slipping)
+    tilt = 0.0 if turn is None else float(np.arccos(np.clip(turn[2, 2], -1, 1)))
+    lowest = carried.points[:, 2].min() - attached.unseen_height
+    dragging = tilt > LIFTING.swung and lowest < before.part.floor + LIFTING.hanging
+    stood_at = None if centre is None or dragging else centre - (tcp - before.tcp)[:2, 3]
+    return Lifted(signals, source.points, before.cloud.points[~claimed], slipping, tilt, dragging, stood_at)
 
 
 def _depth_signal(views: Sequence[View], source: Array, carried: Array, from_robot: Array) -> Signal:

@@ -10,6 +10,7 @@ from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
 from bridge.geometry import Array, shifted
 from bridge.grasping.attached import AttachedObject
+from bridge.grasping.load import force_for
 from bridge.parameters import HOLDING, LIFTING
 from bridge.perception.segmentation import Part
 from bridge.steps.moving import clear_line, travel
@@ -41,10 +42,10 @@ def close_on(executor: Executor, scene: PlanningScene, part: Part, force: float)
 
 
 def firm_up(executor: Executor, scene: PlanningScene) -> None:
-    """Grip a heavy object harder."""
+    """Grip harder if the object is heavy, or hangs to one side."""
     attached, gripper = scene.attached, scene.gripper
     if attached is not None:
-        needed = min(HOLDING.force_per_kilogram * (attached.mass or 0), gripper.max_force)
+        needed = min(force_for(attached), gripper.max_force)
         if needed > attached.force:
             executor.move_fingers(FingerCommand(0.0, needed, gripper.max_speed), HAND_CONTACT)
 

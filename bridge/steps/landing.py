@@ -1,5 +1,6 @@
 """Lowering the attached object until something bears it."""
 
+import math
 from dataclasses import replace
 
 from bridge.codes import Code
@@ -39,6 +40,7 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
     allowed = replace(FINGERTIP_CONTACT, attached=seen_part)
     below = shifted(above, -(PLACING.search_from + PLACING.search_to + unseen) * UP)
     touch = PLACING.touch + PLACING.touch_per_kilogram * (UNWEIGHED if attached.mass is None else attached.mass)
+    touched_at = math.inf
     for _ in range(PLACING.probes):
         path = clear_line(scene, below, allowed)
         motion = scene.motion(path, allowed, ContactSearch(-UP, touch), tool_speed=PLACING.landing_speed)
@@ -46,8 +48,13 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
             break
         lowered = above[2, 3] - scene.state.tcp_pose()[2, 3]
         as_expected = abs(lowered - PLACING.search_from) < PLACING.expected_within
-        if as_expected or _is_borne(executor, scene, allowed, touch):
+        if (
+            as_expected
+            or abs(lowered - touched_at) < PLACING.repeats_within
+            or _is_borne(executor, scene, allowed, touch)
+        ):
             return
+        touched_at = lowered
     travel(executor, scene, clear_line(scene, above, allowed), allowed, tool_speed=RETURN_SPEED)
     raise CannotDo(
         Code.NO_CONTACT,

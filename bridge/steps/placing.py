@@ -12,7 +12,7 @@ from bridge.core.executor import Executor
 from bridge.core.motions import AllowedCollisions
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.geometry import UP, Array, describe, invert, make_pose, shifted, transform
+from bridge.geometry import UP, Array, describe, invert, make_pose, norm, shifted, transform
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.orienting import Stance, stood
 from bridge.motion.blending import blend
@@ -21,6 +21,7 @@ from bridge.motion.goals import require_reachable, solutions
 from bridge.motion.shapes import HELD
 from bridge.motion.straight import straight_prefix
 from bridge.parameters import PLACING
+from bridge.perception.segmentation import FEWEST_POINTS, cluster_sizes, clusters
 from bridge.perception.world import THIN
 from bridge.steps.approaching import BLEND
 from bridge.steps.carrying import measure_again
@@ -28,6 +29,7 @@ from bridge.steps.moving import travel
 
 HIDDEN_FLOOR = 0.05  # metres
 ABOVE_SPOT = 0.002  # metres: the pose that is checked for room
+SPECK_HEIGHT = 2.0  # tolerances
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ def surface_below(scene: PlanningScene, position: Array) -> Array:
 
 def plan_landing(scene: PlanningScene, attached: AttachedObject, spot: Array, stance: Stance) -> Landing:
     """With the object, which is `stood` already, turned about the vertical no more than it takes to fit."""
+    _forget_specks(scene, spot, norm(attached.shape.half_size) + PLACING.withdrawal)
     start, rotations = scene.state.joints(), stance.tool_rotations(attached, scene.state.tcp_pose())
     if not rotations:
         raise CannotDo(Code.UNREACHABLE, "As the object is gripped, the fingers cannot point that way when it stands.")
@@ -84,6 +87,16 @@ def plan_landing(scene: PlanningScene, attached: AttachedObject, spot: Array, st
         near = scene.kinematics.pose(descent[-1])[:3, 3]
         return Landing(path, way, descent, opening, AllowedCollisions((HELD,), spot[2], near))
     raise _no_room(scene, attached, spot, low, goals)
+
+
+def _forget_specks(scene: PlanningScene, spot: Array, radius: float) -> None:
+    """A few points just above the surface are its noise. If they are not, the search for contact meets them."""
+    cloud = scene.world.cloud
+    near = np.linalg.norm(cloud.points - spot, axis=1) < radius
+    is_low = cloud.points[:, 2] < spot[2] + SPECK_HEIGHT * cloud.tolerances
+    near[near] = cluster_sizes(clusters(cloud.points[near])) < FEWEST_POINTS
+    if (near & is_low).any():
+        scene.world.forget(near & is_low)
 
 
 def _no_room(

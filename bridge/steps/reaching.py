@@ -15,7 +15,7 @@ from bridge.errors import CannotDo
 from bridge.geometry import UP, Array, describe, frame_from_axes, make_pose, norm, rotation_about, shifted, unit
 from bridge.grasping.resting import load_on
 from bridge.grasping.room import GraspCandidate, with_room
-from bridge.grasping.sampling import GOOD_COST, GraspQuery, GraspSampler, GraspSamples, sampler_of
+from bridge.grasping.sampling import FAIR_COST, GOOD_COST, GraspQuery, GraspSampler, sampler_of
 from bridge.motion.goals import HALF_TURN, turned_towards
 from bridge.motion.planner import travel_cost
 from bridge.motion.straight import straight_path
@@ -32,6 +32,7 @@ PENALTY_COST = 0.15  # what each radian of penalty, as for turning the wrist ove
 ARM_ROOM = 0.005
 COARSE = 0.0042  # metres: points less exact than this leave a tight or small grip in doubt
 LOOKING_DISTANCE = 0.1
+OTHER_THINGS = 2.5  # times as many points as the last hypothesis had, which may take in its neighbours
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Target:
     jaw: Vector | None
     tried: list[GraspCandidate] = field(default_factory=list)
     neighbours: list[Array] = field(default_factory=list)  # points that proved to be other objects'
+    centres: list[Array] = field(default_factory=list)  # where its weight was felt to act, (x, y)
     segmenter: Segmenter | None = None  # in place of the cell's
     sampler: GraspSampler | None = None
 
@@ -84,41 +86,63 @@ def choose_grasp(executor: Executor, scene: PlanningScene, target: Target) -> Re
 
 def plan_grasp(executor: Executor, scene: PlanningScene, target: Target) -> Reach:
     """The best grasp that the arm can reach, by what has been seen so far. Moves nothing."""
-    world, mark = scene.world, target.mark
     executor.enter("perceive")
     searches: list[Search] = []
+    for search, grips in _candidates(executor, scene, target, searches):
+        if (reach := _first_reachable(scene, search, grips)) is not None:
+            return reach
+        if sum(each.plans for each in searches) >= MAX_PLANS:
+            break
+    raise explain(scene, target.mark, searches)
+
+
+def _candidates(
+    executor: Executor, scene: PlanningScene, target: Target, searches: list[Search]
+) -> Iterator[tuple[Search, list[GraspCandidate]]]:
+    """Each hypothesis is added to `searches`. Its poor grasps wait until those like it have offered no fair one."""
+    world, mark = scene.world, target.mark
+    waiting: list[Search] = []
+
+    def poor() -> Iterator[tuple[Search, list[GraspCandidate]]]:
+        while waiting:
+            search = waiting.pop(0)
+            yield search, _grasps_up_to(np.inf, scene, target, search)
+
     for part in (target.segmenter or segmenter_of(scene.config))(world, mark.position, mark.colour, target.neighbours):
         if not searches and (load := load_on(part, world.cloud)) is not None:
             message = f"Something rests on the object at {describe(mark.position)}: it lies across it at "
             raise NoGrasp(Code.BLOCKED, f"{message}{describe(load)}. Take that off first.", worth_a_look=False)
-        if part.parted_at is not None and searches and target.jaw is not None:
-            raise may_be_two(mark, part.parted_at)
+        if searches:
+            growth = len(part.cloud) / len(searches[-1].part.cloud)
+            if part.parted_at is not None or not 1 < growth < OTHER_THINGS:
+                yield from poor()
+            if part.parted_at is not None and target.jaw is not None:
+                raise may_be_two(mark, part.parted_at)
         searches.append(search := Search(part))
-        for grips in _rounds(executor, scene, target, search):
-            if (reach := _first_reachable(scene, search, grips)) is not None:
-                return reach
-            if sum(each.plans for each in searches) >= MAX_PLANS:
-                raise explain(scene, mark, searches)
-    raise explain(scene, mark, searches)
+        waiting.append(search)
+        centre = target.centres[-1] if target.centres else None
+        query = GraspQuery(part, world, scene.gripper, mark.position, target.approach, target.jaw, centre)
+        for samples in (target.sampler or sampler_of(scene.config))(query):
+            executor.raise_if_stopped()
+            search.samples.append(samples)
+            for limit in (GOOD_COST, FAIR_COST)[: len(search.samples)]:
+                yield search, _grasps_up_to(limit, scene, target, search)
+        yield search, _grasps_up_to(FAIR_COST, scene, target, search)
+    yield from poor()
 
 
-def _rounds(executor: Executor, scene: PlanningScene, target: Target, search: Search) -> Iterator[list[GraspCandidate]]:
-    """The good grasps of each of the sampler's batches, and then all the rest. Room is checked as late as it can be."""
-    query = GraspQuery(search.part, scene.world, scene.gripper, target.mark.position, target.approach, target.jaw)
-
-    def roomy(samples: GraspSamples, chosen: Array) -> list[GraspCandidate]:
-        found = list(with_room(samples, chosen, search.part, scene.world, scene.config))
-        search.roomy += found
-        return [grip for grip in found if _is_new(grip, target.tried)]
-
-    rest = []
-    for samples in (target.sampler or sampler_of(scene.config))(query):
-        executor.raise_if_stopped()
-        search.samples.append(samples)
-        grips = roomy(samples, samples.costs < GOOD_COST)
-        rest += [grip for grip in grips if grip.cost >= GOOD_COST]
-        yield [grip for grip in grips if grip.cost < GOOD_COST]
-    yield rest + [grip for samples in search.samples for grip in roomy(samples, samples.costs >= GOOD_COST)]
+def _grasps_up_to(limit: float, scene: PlanningScene, target: Target, search: Search) -> list[GraspCandidate]:
+    """Those under a cost that were not given before. Room is checked as late as it can be."""
+    for index, samples in enumerate(search.samples):
+        checked = search.checked.get(index, -np.inf)
+        if (chosen := (samples.costs >= checked) & (samples.costs < limit)).any():
+            found = list(with_room(samples, chosen, search.part, scene.world, scene.config))
+            search.roomy += found
+            search.untried += [grip for grip in found if _is_new(grip, target.tried)]
+        search.checked[index] = max(checked, limit)
+    due = [grip for grip in search.untried if grip.cost < limit]
+    search.untried = [grip for grip in search.untried if grip.cost >= limit]
+    return due
 
 
 def _is_new(grip: GraspCandidate, tried: Sequence[GraspCandidate]) -> bool:

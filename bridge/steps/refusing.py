@@ -18,6 +18,7 @@ from bridge.motion.collision import Collision, CollisionChecker, CollisionKind
 from bridge.motion.shapes import fixed_shape, pack
 from bridge.perception.parting import convex_body, is_printed
 from bridge.perception.segmentation import Part
+from bridge.perception.colour_patches import on_silhouette
 
 SNUG = 0.008  # metres within which of the hand's opening an object's own width is what leaves no room
 FAINT = 0.002  # metres above the table from which a mark may be on something that a closer look would show
@@ -41,6 +42,8 @@ class Search:
     part: Part
     samples: list[GraspSamples] = field(default_factory=list)
     roomy: list[GraspCandidate] = field(default_factory=list)  # the hand alone is clear at these
+    untried: list[GraspCandidate] = field(default_factory=list)  # of those, with the whole arm
+    checked: dict[int, float] = field(default_factory=dict)  # for each batch, the cost up to which room was checked
     at_the_grasp: Collision | None = None  # what the arm met at the best of them
     on_the_way: Collision | None = None
     unplanned: CannotDo | None = None
@@ -58,7 +61,8 @@ def explain(scene: PlanningScene, mark: Mark, searches: Sequence[Search]) -> NoG
     if not searches:
         height = mark.position[2] - scene.config.table.height_at(*mark.position[:2])
         message = f"Nothing stands out from the table at {_where(mark)}. Mark a pixel on the object itself."
-        return NoGrasp(Code.NO_OBJECT, message, worth_a_look=height > max(FAINT, mark.uncertainty))
+        is_patch = on_silhouette(scene.world, mark.position, mark.colour) is not None
+        return NoGrasp(Code.NO_OBJECT, message, worth_a_look=is_patch or height > max(FAINT, mark.uncertainty))
     for search in searches:
         if search.roomy:
             return _out_of_reach(scene, mark, search)

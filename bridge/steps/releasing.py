@@ -51,10 +51,12 @@ def require_stayed(
     if not sighting.decided:
         message = "The object landed and was released, but no camera can see it there. Move away and look."
         raise CannotDo(Code.UNCONFIRMED, message, **fields)
+    noise = min(float(view.noise(norm(base - view.eye))) for view in scene.views if view.fault is None)
+    allowed = PLACING.off_centre + min(2 * noise, PLACING.off_centre_noise)
     if sighting.absent_share > PLACING.moved:
         motion = icp(left.points, seen.points)
         left, settled = left.moved(motion), transform(motion, base)
-        stands = motion[2, 2] > np.cos(PLACING.righting) and norm(settled[:2] - spot[:2]) <= PLACING.off_centre
+        stands = motion[2, 2] > np.cos(PLACING.righting) and norm(settled[:2] - spot[:2]) <= allowed
         again = Sighting.of_cloud(scene.views, left)
         if not stands or again.absent_share > PLACING.moved or again.present < sighting.present or not again.decided:
             raise CannotDo(
@@ -66,7 +68,7 @@ def require_stayed(
         base = settled
     # Part of it may have been hidden all along, so its outline is measured again now that it stands free.
     off = norm(outline_middle(as_now_seen(left, seen, scene.views, earlier).points) - spot[:2])
-    if off > PLACING.off_centre:
+    if off > allowed:
         message = f"The object is down, but its middle is {off * 1000:.0f} mm from the spot: its shape was misjudged."
         raise CannotDo(Code.DISPLACED, message, **fields)
     return left, base

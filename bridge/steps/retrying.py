@@ -1,5 +1,7 @@
 """Judging a lift, and what to do after a grasp has missed."""
 
+import numpy as np
+
 from bridge.codes import Code
 from bridge.core.executor import Executor
 from bridge.core.scene import PlanningScene
@@ -30,7 +32,11 @@ def require_good_hold(
         target.neighbours.append(lifted.source)
         message = "The fingers took a neighbour of the marked object, and put it back."
         raise CannotDo(Code.WRONG_OBJECT, message, holding="no")
-    if lifted.slipping and len(target.tried) < LIFTING.attempts:
+    assumed = target.centres[-1] if target.centres else before.part.centre_of_mass[:2]
+    if is_misjudged := lifted.centre is not None and norm(lifted.centre - assumed) > LIFTING.misjudged:
+        target.centres.append(np.array(lifted.centre))
+    is_weak = lifted.slipping or (is_misjudged and lifted.tilt > LIFTING.swung)
+    if lifted.dragging or (is_weak and len(target.tried) < LIFTING.attempts):
         put_back(executor, scene, way_up)
         raise CannotDo(Code.SLIPPED, "The object was slipping out of the fingers, so it was put back.", holding="no")
 
