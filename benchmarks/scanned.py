@@ -76,9 +76,11 @@ def pick_and_place(backend, cell, spot, random):
     if mark is None:
         return Episode("no camera sees the object")
     height, up = data.body(name).xipos[2], data.body(name).xmat[6:].copy()
-    held = cell.call("grasp", point=mark.id)
+    held = cell.call("grasp", point=mark.id, tip=True)
     if held.status != "ok" or truth.touching(model, data, name) != {truth.ROBOT}:
         return Episode(f"grasp: {held.code}", held.message, false_claim=held.status == "ok")
+    if held.tipped:  # it is to stand as it was gripped
+        up = data.body(name).xmat[6:].copy()
     placed = cell.call("place", position=spot)
     backend.clock.sleep(0.5)
     error = float(np.linalg.norm(truth.middle_of(model, data, name) - spot))
@@ -87,7 +89,7 @@ def pick_and_place(backend, cell, spot, random):
     if placed.status != "ok" or not there:
         detail = f"{placed.message} (truly {error * 1000:.0f} mm off, as it lay: {stands})"
         return Episode(f"place: {placed.code}" + ", though it is there" * bool(there), detail, placed.status == "ok")
-    return Episode(error=error)
+    return Episode(detail="tipped" * held.tipped, error=error)
 
 
 def run_alone(item, seed, sensors, as_modelled):
@@ -99,7 +101,7 @@ def run_alone(item, seed, sensors, as_modelled):
 
 def report_alone(items, options):
     """The objects take turns: first as modelled, then dropped at random."""
-    causes, false_claims, errors = defaultdict(list), 0, []
+    causes, false_claims, tipped, errors = defaultdict(list), 0, 0, []
     for index, seed in enumerate(shared.seeds(options)):
         item = items[index % len(items)]
         episode = run_alone(item, seed, options.sensors, as_modelled=index < len(items))
@@ -109,8 +111,9 @@ def report_alone(items, options):
             print(f"  {seed} {item.name}: {episode.failure}: {episode.detail}", flush=True)
         else:
             errors.append(episode.error)
+            tipped += episode.detail == "tipped"
     print(f"alone, {options.sensors} sensors, picked and placed: {shared.rate(len(errors), options.count)}")
-    print(f"  false claims: {false_claims}")
+    print(f"  false claims: {false_claims}; of those placed, {tipped} were stood on a side first")
     for cause, names in sorted(causes.items(), key=lambda entry: -len(entry[1])):
         print(f"  {len(names)} x {cause}: {', '.join(names)}")
     if errors:
@@ -140,7 +143,7 @@ def clear_heap(backend, cell, names, random, note):
     while choices := [name for name in left if name not in passed and tries[name] < TRIES]:
         name = max(choices, key=lambda name: data.body(name).xipos[2])
         mark = shared.point_at(backend, cell, cell.observe(), name, random)
-        result = None if mark is None else cell.call("grasp", point=mark.id)
+        result = None if mark is None else cell.call("grasp", point=mark.id, tip=True)
         if result is None or (result.status != "ok" and not result.attempts):
             passed[name] = ("not seen", "") if result is None else (result.code, result.message)
             continue

@@ -155,6 +155,7 @@ class Cell:
         force: float | None = None,
         preview: bool = False,
         at_mark: bool = False,
+        tip: bool = False,
         request_id: str | None = None,
     ) -> contract.GraspResult:
         return self._checked("grasp", contract.GraspResult, locals())

@@ -108,6 +108,7 @@ class Lifting:
     settling: float = 0.0006  # by which the fingers close while they lift, if the object turns
     give: float = 0.0009  # or if it may slip
     creep: float = 0.0004  # of further closing that tells a slip
+    wide: float = 0.04  # from which a grip that gives twice as much has slipped, and has not just lain flat
     watching: float = 0.25  # in this long
     swung: float = radians(12)  # a turn in the fingers from which another grip is tried
     hanging: float = 0.008  # above what it stood on, from which a swung object is clear of it
@@ -117,6 +118,27 @@ class Lifting:
     at_the_object: float = 0.06  # from the grasp, within which a contact is a miss and not a collision
     return_speed: float = 0.05  # m/s
     withdrawal: tuple[float, float] = (0.02, 0.1)  # after a miss
+
+
+@dataclass(frozen=True)
+class Upending:
+    flattest: float = 4.2  # a box's width over its height, beyond which the fingertips slip before it balances
+    spare: float = 0.008  # by which it must then be narrower than the open fingers
+    opening: float = 0.03  # the fingertips stand apart along the edge, so that the box does not swing
+    inset: float = 0.005  # from the edge, at which they press
+    looking_distance: float = 0.11
+    hover: float = 0.01
+    touch: float = 5.0
+    press: float = 18.0
+    speed: float = 0.018  # m/s round the pivot
+    smoothing: float = 0.4  # the weight of each new reading of force
+    sliding: tuple[float, float] = (radians(28), radians(50))  # between these the box's base begins to slide
+    lean: float = radians(12)  # of the hand, away from the box as that rises
+    past_balance: float = radians(12)
+    lowest: float = 0.0065  # of the fingertips above the table
+    patience: float = 3.0  # radians' worth of time
+    letting_down: float = 0.04  # m/s
+    room: float = 0.03
 
 
 @dataclass(frozen=True)
@@ -146,7 +168,7 @@ class Placing:
     off_centre: float = 0.006
     off_centre_noise: float = 0.002  # the most that is added to that for the cameras' noise
     moved: float = 0.08  # the share of its points seen through, from which an object is not where it was let go
-    righting: float = radians(6)  # an object that landed on an edge of its base tips this far to stand flat
+    righting: float = radians(8)  # an object that landed on an edge of its base tips this far to stand flat
 
 
 @dataclass(frozen=True)
@@ -326,6 +348,7 @@ MONITORING = Monitoring()
 PINCHING, SLIDING, TURNING = Pinching(), Sliding(), Turning()
 ROUTING, ORIENTING, GUIDING = Routing(), Orienting(), Guiding()
 SWINGING, PUSHING, WIPING, POURING = Swinging(), Pushing(), Wiping(), Pouring()
+UPENDING = Upending()
 
 
 def for_the_record() -> dict[str, dict[str, Any]]:

@@ -15,6 +15,7 @@ from bridge.steps.previewing import preview
 from bridge.steps.reaching import Reach, Target, choose_grasp
 from bridge.steps.retrying import next_grasp, require_good_hold
 from bridge.steps.targeting import aim_at
+from bridge.steps.upending import reach_unless_flat, upend
 
 
 def grasp(context: ToolContext, request: Grasp) -> GraspResult:
@@ -23,9 +24,13 @@ def grasp(context: ToolContext, request: Grasp) -> GraspResult:
     require_empty_hand(scene, "Place it, or open the gripper.")
     if request.preview:
         return preview(context.observations, executor, scene, target)
-    lifted = pick_up(context, target, choose_grasp(executor, scene, target), request.force)
+    reach = reach_unless_flat(executor, scene, target) if request.tip else choose_grasp(executor, scene, target)
+    if tipped := reach is None:
+        target = upend(executor, scene, context.observations, target)
+    reach = reach or choose_grasp(executor, scene, target)
+    lifted = pick_up(context, target, reach, request.force)
     assert scene.attached is not None
-    return _report(lifted, scene.attached, attempts=len(target.tried))
+    return _report(lifted, scene.attached, len(target.tried), tipped)
 
 
 def pick_up(context: ToolContext, target: Target, reach: Reach, wanted_force: float | None = None) -> Lifted:
@@ -51,17 +56,23 @@ def pick_up(context: ToolContext, target: Target, reach: Reach, wanted_force: fl
             reach = next_grasp(executor, scene, target, reach, miss)
 
 
-def _report(lifted: Lifted, held: AttachedObject, attempts: int) -> GraspResult:
+def _report(lifted: Lifted, held: AttachedObject, attempts: int, tipped: bool) -> GraspResult:
     signals, verdict, evidence = lifted.signals, holding(lifted.signals), describe_signals(lifted.signals)
     if verdict != "yes":
         message = f"Something may be held, but the sensors do not agree: {evidence}. Look before going on."
         raise CannotDo(Code.UNCONFIRMED, message, holding=verdict, signals=signals, width=signals.width)
     caution = " The fingers go on closing, so it is soft or slipping: set it down soon." if lifted.slipping else ""
-    message = f"Holding the object: {evidence}.{caution}"
+    message = f"Holding the object{', which was stood on its side first' * tipped}: {evidence}.{caution}"
     *axes, centre = map(triple, held.shape.pose[:3].T)
     in_hand = InHand(centre=centre, size=triple(2 * held.shape.half_size), axes=axes)
     return GraspResult(
-        holding=verdict, signals=signals, width=signals.width, attempts=attempts, in_hand=in_hand, message=message
+        holding=verdict,
+        signals=signals,
+        width=signals.width,
+        attempts=attempts,
+        in_hand=in_hand,
+        tipped=tipped,
+        message=message,
     )
 
 

@@ -25,6 +25,7 @@ class Grasp(Request):
     force: GripForce | None = Field(None, description="Newtons, 20 to 235. Default: to suit the weight.")
     preview: Annotated[bool, Since(2)] = Field(False, description="List the best grasps with ids; nothing moves.")
     at_mark: Annotated[bool, Since(2)] = Field(False, description="Grip right at the mark.")
+    tip: Annotated[bool, Since(2)] = Field(False, description="A box too wide as it lies may be stood on its side.")
 
     @model_validator(mode="after")
     def _jaw_is_across_approach(self) -> Self:
@@ -68,6 +69,7 @@ class GraspResult(ActionResult):
     width: float | None = Field(None, description="The object's width between the fingers, in metres.")
     attempts: int | None = Field(None, description="How many times the fingers closed.")
     in_hand: Annotated[InHand | None, Since(2)] = Field(None, description="The object's pose in the hand.")
+    tipped: Annotated[bool | None, Since(2)] = Field(None, description="It was stood on its side, and is placed so.")
     grasps: Annotated[list[GraspOption] | None, Since(2)] = Field(None, description="Of a preview: the best first.")
     overlay: Annotated[ColourImage | None, Since(2)] = Field(
         None, repr=False, description="Of a preview: the grasps, numbered."

@@ -11,7 +11,7 @@ from bridge.grasping.attached import upright_box
 from bridge.grasping.pinches import AREA, CONTACT_Z, OFFSET, OVERLAP, SKEW, TIP, WEDGE, WIDTH, X, Y, find_pinches
 from bridge.grasping.sampling import WIDTH_MARGIN, GraspQuery, GraspSamples
 from bridge.grasping.walls import spread_out, wall_leans
-from bridge.perception.cloud import voxel_keys
+from bridge.perception.cloud import column_tops, voxel_keys
 from bridge.perception.segmentation import Part
 
 TILTS, FINER_TILTS = np.radians([20, 40, 60, 80]), np.radians([30, 50, 70, 90])
@@ -29,6 +29,7 @@ ASKEW_COST = 3.0  # for each radian between the pads and a wall
 SIDEWAYS_COST = 0.15  # no camera has looked along such a grasp, and the object sags in it
 SHALLOW_RIM_COST, FULL_BITE = 0.4, 0.03  # a rim that is held by its lip alone lets the vessel swing; metres
 WORST_COST = 3.2
+EQUATOR_COST = 0.4
 LONG_LEVER = 0.03  # metres
 SLIPPERY = 0.3  # a slope from which a slippery object is squeezed out
 STEEPEST = 0.6  # faces that slope more against the pads, as at a corner, are outside the friction cone
@@ -57,6 +58,7 @@ def sample_antipodal(query: GraspQuery) -> Iterator[GraspSamples]:
     centre = part.centre_of_mass
     if query.felt_centre is not None:
         centre[:2] = query.felt_centre
+    is_domed = _is_domed(part)
     for tilts in [[0.0]] if query.approach else [[0.0], [*TILTS, *-TILTS], [*FINER_TILTS, *-FINER_TILTS]]:
         found = []
         for rotation in directions(part, tilts, query.approach, query.jaw):
@@ -64,6 +66,7 @@ def sample_antipodal(query: GraspQuery) -> Iterator[GraspSamples]:
             found.append(_pinches_along(query, rotation, ys, centre, points, centre))
         pinches = _Pinches.join(found)
         pinches.costs += SIDEWAYS_COST * (len(tilts) > 1)
+        pinches.costs += is_domed * _short_of_equator(pinches, centre)
         rims, leans = _rims(query, pinches, centre)
         pinches.costs[rims] += ASKEW_COST * np.abs(leans) + _shallowness(pinches.rows[rims]) * (leans != 0)
         if len(tilts) == 1 and query.approach is None and query.jaw is None and leans.any():
@@ -119,6 +122,17 @@ def _along_walls(query: GraspQuery, pinches: _Pinches, rims: Array, leans: Array
             yield found
 
 
+def _is_domed(part: Part) -> bool:
+    tops = part.cloud.points[column_tops(part.cloud.points), 2] - part.floor
+    return bool(np.quantile(tops, 0.98) < 2 * OVERLAPS[-1] and np.median(tops) < 0.92 * np.quantile(tops, 0.98))
+
+
+def _short_of_equator(pinches: _Pinches, centre: Array) -> Array:
+    """A round object's far side is unseen and taken to be upright, but goes on widening down to its middle."""
+    short = np.minimum(pinches.frames[:, :, 2] @ centre - pinches.rows[:, TIP], OVERLAPS[-1] - pinches.rows[:, OVERLAP])
+    return EQUATOR_COST * np.clip(short / 0.012 + 0.5, 0, 1) * (pinches.rows[:, WIDTH] > 2 * RIM_WIDTH)
+
+
 def _eased(lever: Array) -> Array:
     """A handle far from the centre of mass is a better hold than sloping sides near it: the grip can be made firmer."""
     return lever - 0.6 * np.maximum(0, lever - LONG_LEVER)
@@ -171,6 +185,7 @@ def _pinches_along(
         + 5 * np.maximum(0, np.hypot(rows[:, SKEW], rows[:, WEDGE]) - SLIPPERY)
         + 22 * _eased(twisting)
         + 10 * _eased(np.abs(lever[:, 0]))
+        + 25 * np.abs(lever[:, 0]) * np.clip(1 - rows[:, OVERLAP] / FULL_BITE, 0, 1) ** 2  # it would pry the pads open
         + 3 * np.maximum(0, lever @ down)  # a grip below the centre of mass is top-heavy
         + 2.5 * rows[:, WIDTH]
         + 2.5 * np.hypot(np.maximum(0, np.abs(rows[:, X] - marked[0]) - rows[:, WIDTH] / 2), rows[:, Y] - marked[1])

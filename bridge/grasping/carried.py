@@ -29,6 +29,9 @@ def came_along(views: Sequence[View], before: Cloud, after: Array, expected: Arr
     # A surface at the old place proves nothing if it may be the floor, or the lifted object's lower part.
     telling = before.points[:, 2] > floor + 2 * before.tolerances
     telling &= KDTree(after[expected]).query(before.points, distance_upper_bound=0.012)[0] > 0.01
+    beside = KDTree(after[expected, :2]).query(before.points[:, :2], distance_upper_bound=0.012)[0]
+    base = floor + np.median((after - before.points)[expected, 2])
+    telling &= (beside > 0.01) | (before.points[:, 2] < base - 0.01)  # that lower part may never have been seen
     stayed = ~left & (missing | (telling & remains))
     moved = ~missing & (left | (expected & arrived & ~stayed))
     decided = moved | stayed

@@ -15,19 +15,21 @@ REACHES = np.repeat((0.012, 0.006, 0.004), 8)  # metres within which points are 
 FEWEST_PAIRS, MAX_PAIRS = 30, 600
 PINNED = 0.3  # the weight of the pads' place, as a share of all pairs'
 MISSING = 0.02  # the share of its points seen through, from which a thing may have turned far
+LONG = 0.065  # metres from the pads. Noise can feign a small turn of a shorter object, which does no harm anyway.
 BETTER = 0.8  # the share of its misfit that a motion must not exceed
 
 
-def motion_in_hand(expected: Cloud, seen: Cloud, views: list[View], pads: Array, plain: bool = False) -> Array | None:
+def motion_in_hand(expected: Cloud, seen: Cloud, views: list[View], pads: Array) -> Array | None:
     """The motion in base_link that takes an object's `expected` points to where they are seen; None if none does.
 
-    `pads` is the pose of the place between them. With `plain`, only a motion that the images leave no doubt of.
+    `pads` is the pose of the place between them.
     """
     unmoved = Sighting.of_cloud(views, expected, 0.002)
     is_missing = unmoved.absent_share >= MISSING
-    if plain and not is_missing:
-        return None
     pivot = pads[:3, 3]
+    is_long = np.linalg.norm(expected.points - pivot, axis=1).max() > LONG
+    if not is_long and not is_missing:
+        return None
     model, points = KDTree(expected.points - pivot), seen.points - pivot
     if is_missing:
         points = points[np.linalg.norm(points, axis=1) < np.linalg.norm(model.data, axis=1).max() + REACHES[0]]
@@ -46,7 +48,7 @@ def motion_in_hand(expected: Cloud, seen: Cloud, views: list[View], pads: Array,
     if moved.absent < unmoved.absent / 3 and moved.present > 1.2 * unmoved.present:
         return motion
     fits_better = misfit(turn, shift, REACHES[-1]) < BETTER * misfit(np.eye(3), 0.0, REACHES[-1])
-    return motion if fits_better and moved.absent <= unmoved.absent / (3 if plain else 1) else None
+    return motion if fits_better and moved.absent <= unmoved.absent / (1 if is_long else 3) else None
 
 
 def _turns(axes: Array) -> Array:

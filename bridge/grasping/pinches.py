@@ -73,7 +73,7 @@ def _measure(
     row[X], row[Y], row[TIP], row[WIDTH], row[OVERLAP] = (x_0 - x_1) / 2, y, tip, x_0 + x_1, tip - nearest
     row[SKEW], row[WEDGE] = max(abs(skew_0), abs(skew_1)), (wedge_0 + wedge_1) / 2
     if tip - nearest <= length / _ALONG:  # so shallow a bite shows no slope itself: look just past the tips
-        row[WEDGE] = max(row[WEDGE], (beyond_high - beyond_low - row[WIDTH]) / (2 * _BEYOND))
+        row[WEDGE] = max(row[WEDGE], (max(0.0, beyond_high - x_0) + max(0.0, -x_1 - beyond_low)) / (2 * _BEYOND))
     row[AREA], row[CONTACT_Z] = (area_0 + area_1) / 2, tip + (z_0 + z_1) / 2
     row[OFFSET] = np.sqrt((y_0 - y_1) ** 2 + 0.25 * (z_0 - z_1) ** 2)
     return True

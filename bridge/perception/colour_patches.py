@@ -24,7 +24,7 @@ def on_silhouette(world: World, point: Array, colour: Array) -> Array | None:
     height, found = point[2] - world.table.height_at(*point[:2]), None
     if height > 2 * THIN:
         return None
-    for view in world.views:
+    for view in {view.name: view for view in world.recent_views()}.values():
         if (mask := _patch(view, point, colour, may_be_shadow=height < SHADE)) is not None:
             rows, columns, _, inside = view.locate(world.cloud.points)
             on_it = inside & (mask[rows, columns] > 0) & view.sees_surface_at(world.cloud.points)

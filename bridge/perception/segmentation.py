@@ -16,7 +16,7 @@ from bridge.perception.cloud import COLUMN, Cloud, column_tops, voxel_keys
 from bridge.perception.parting import convex_body, parting_plane
 from bridge.perception.persistence import chromaticity
 from bridge.perception.colour_patches import on_silhouette
-from bridge.perception.world import World
+from bridge.perception.world import TALL, World
 
 SEARCH_RADIUS = 0.25
 LINK = 0.0065  # metres: points this close are on one object
@@ -202,6 +202,7 @@ def _raised_part(world: World, point: Array, colour: Array) -> Part | None:
         return None
     labels = clusters(world.cloud.points)
     joined = np.isin(labels, np.flatnonzero(np.bincount(labels[on_it] + 1)[1:] >= FEWEST_POINTS / 2))
+    joined &= ~np.isin(labels, labels[world.cloud.points[:, 2] > point[2] + TALL])  # furniture that it lies against
     if joined.sum() < FEWEST_POINTS:
         return None
     part = Part(world.cloud[joined], float(world.table.height_at(*point[:2])))

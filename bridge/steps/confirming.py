@@ -69,19 +69,20 @@ def sense_before(executor: Executor, scene: PlanningScene, part: Part) -> Before
 def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attached: AttachedObject) -> Lifted:
     """`attached` is the object as the fingers closed on it. Its shape is corrected on the way."""
     executor.enter("confirm")
-    slipping = _is_slipping(executor, attached.width)
+    slipping = _is_slipping(executor, attached)
     loaded, fingers = executor.feel(LIFTING.weighing), executor.await_fingers()
     scene.look()
     views, tcp, joints = scene.views, scene.state.tcp_pose(), scene.state.joints()
     slide = transform(before.tcp, attached.cloud.points[0]) - before.part.cloud.points[0]
     after = transform(tcp @ invert(before.tcp), before.cloud.points + slide)
+    world, pads = scene.fuse(empty_hand=True), scene.jaws().pads
+    expected = replace(before.cloud, points=after)[before.expected]
+    turn = motion_in_hand(expected, world.latest, views, pads)
+    after = after if turn is None else transform(turn, after)
     along = came_along(views, before.cloud, after, before.expected, before.part.floor)
     claimed = along if along.sum() >= ENOUGH_POINTS else before.expected
-    world, source = scene.fuse(empty_hand=True), before.cloud[claimed]
+    source = before.cloud[claimed]
     carried = replace(source, points=after[claimed])
-    pads = scene.jaws().pads
-    turn = motion_in_hand(carried, world.latest, views, pads, plain=True)
-    carried = carried if turn is None else carried.moved(turn)
     added = loaded.mean(0) - before.wrench.mean(0)
     mass, centre = -float(added[2]) / GRAVITY, felt_centre(added, scene.kinematics.flange(joints)[:3, 3])
     from_robot = scene.volume([fingers.width], joints, empty_hand=True).gaps(joints, carried.points)
@@ -122,9 +123,11 @@ def _depth_signal(views: Sequence[View], source: Array, carried: Array, from_rob
     return depth_signal(Sighting.of(views, at_fingers), Sighting.of(views, vacated))
 
 
-def _is_slipping(executor: Executor, closed_at: float) -> bool:
+def _is_slipping(executor: Executor, attached: AttachedObject) -> bool:
     lifted = executor.await_fingers()
-    if not lifted.contact or closed_at - lifted.width < LIFTING.give:
+    if not lifted.contact or attached.width - lifted.width < LIFTING.give:
         return False
+    if attached.width - lifted.width > 2 * LIFTING.give and not attached.squeezed and attached.width > LIFTING.wide:
+        return True  # a round object that has slid towards the fingertips is one jolt from falling
     executor.sleep(LIFTING.watching)
     return lifted.width - executor.await_fingers().width > LIFTING.creep

@@ -11,7 +11,7 @@ from bridge.errors import CannotDo
 from bridge.geometry import Array, shifted
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.load import force_for
-from bridge.parameters import HOLDING, LIFTING
+from bridge.parameters import EXECUTION, HOLDING, LIFTING
 from bridge.perception.segmentation import Part
 from bridge.steps.moving import clear_line, travel
 
@@ -35,10 +35,28 @@ def open_fingers(executor: Executor, scene: PlanningScene, width: float, force: 
 def close_on(executor: Executor, scene: PlanningScene, part: Part, force: float) -> AttachedObject:
     """With `force` newtons."""
     executor.enter("close")
-    fingers = executor.move_fingers(FingerCommand(0.0, force, scene.gripper.max_speed, onto=part), HAND_CONTACT)
+    command = FingerCommand(0.0, force, scene.gripper.max_speed, onto=part)
+    try:
+        fingers = executor.move_fingers(command, HAND_CONTACT)
+    except CannotDo as error:
+        if error.code != Code.CONTACT or not _make_way_for_pads(executor, scene, part):
+            raise
+        fingers = executor.move_fingers(command, HAND_CONTACT)
     if not fingers.contact or scene.attached is None:
         raise CannotDo(Code.MISSED, "The fingers closed on nothing. Look where the object lies now, and mark it again.")
     return scene.attached
+
+
+def _make_way_for_pads(executor: Executor, scene: PlanningScene, part: Part) -> bool:
+    """Pads that swing forward as they sink into a soft object press it onto its support. The hand then backs away."""
+    jaws, gripper = scene.jaws(), scene.gripper
+    stopped_at = jaws.width - EXECUTION.finger_relief
+    advance = float(gripper.reach(stopped_at / 2) - gripper.reach(stopped_at))
+    if scene.attached is None or advance <= 0 or stopped_at > jaws.seen_width(part.cloud.points, gripper.max_width):
+        return False
+    back = shifted(jaws.tcp, -(advance + HOLDING.tolerance) * jaws.tcp[:3, 2])
+    executor.follow(scene.motion(clear_line(scene, back, HAND_CONTACT), HAND_CONTACT, tool_speed=LIFTING.return_speed))
+    return True
 
 
 def firm_up(executor: Executor, scene: PlanningScene) -> None:

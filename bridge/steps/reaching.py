@@ -73,13 +73,13 @@ def choose_grasp(executor: Executor, scene: PlanningScene, target: Target) -> Re
     try:
         reach = plan_grasp(executor, scene, target)
     except NoGrasp as problem:
-        if not problem.worth_a_look or not _look_closer(executor, scene, _viewpoints(scene, target.mark)):
+        if not problem.worth_a_look or not look_closer(executor, scene, _viewpoints(scene, target.mark)):
             raise
         return plan_grasp(executor, scene, target)
     if reach.doubtful:
         pose = scene.kinematics.pose(reach.approach.straight[-1])
         back = [shifted(pose, -length * pose[:3, 2]) for length in (LOOKING_DISTANCE, reach.grip.overlap + STANDOFF)]
-        if _look_closer(executor, scene, iter(back)):
+        if look_closer(executor, scene, iter(back)):
             return plan_grasp(executor, scene, target)
     return reach
 
@@ -204,7 +204,8 @@ def _viewpoints(scene: PlanningScene, mark: Mark) -> Iterator[Array]:
             yield make_pose(frame_from_axes(approach, rotation[:, 0]), mark.position - LOOKING_DISTANCE * approach)
 
 
-def _look_closer(executor: Executor, scene: PlanningScene, poses: Iterator[Array]) -> bool:
+def look_closer(executor: Executor, scene: PlanningScene, poses: Iterator[Array]) -> bool:
+    """With the wrist camera, from the first of these TCP poses that the arm can reach. False if there is none."""
     cameras = [name for name, camera in scene.config.cameras.items() if camera.mount == "flange"]
     if not cameras or scene.attached is not None:
         return False

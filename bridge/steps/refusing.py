@@ -11,6 +11,7 @@ from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
 from bridge.geometry import Array, describe, norm
 from bridge.grasping.attached import upright_box
+from bridge.grasping.flat_boxes import flat_box
 from bridge.grasping.room import GraspCandidate, hand_at, own_points, with_room
 from bridge.grasping.sampling import WIDTH_MARGIN, GraspSamples
 from bridge.motion import distance
@@ -144,9 +145,10 @@ def _ill_shaped(scene: PlanningScene, mark: Mark, search: Search) -> NoGrasp:
     if width > opening - SNUG:
         message = (
             f"The object at {_where(mark)} is {width * 1000:.0f} mm wide at its narrowest, and the fingers open to "
-            f"{opening * 1000:.0f} mm and need room beside it. No rim or handle is in their reach as it lies. Mark a "
-            "narrower part, or push it."
+            f"{opening * 1000:.0f} mm and need room beside it. No rim or handle is in their reach as it lies. "
         )
+        is_box = flat_box(search.part, scene.gripper) is not None
+        message += "With tip=true it is stood on its side first." if is_box else "Mark a narrower part, or push it."
         doubt = width < opening - WIDTH_MARGIN + 2 * mark.uncertainty or any(len(each.costs) for each in search.samples)
         return NoGrasp(Code.TOO_WIDE, message, worth_a_look=doubt, width=width)
     height = points[:, 2].max() - search.part.floor

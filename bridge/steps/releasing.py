@@ -66,6 +66,9 @@ def require_stayed(
                 **fields,
             )
         base = settled
+    elif np.ptp(left.points, axis=0).max() > PLACING.long:  # it may have rocked by less than noise lets the images show
+        motion = icp(left.points, seen.points)
+        left, base = left.moved(motion), base + (transform(motion, base) - base) * (1, 1, 0)
     # Part of it may have been hidden all along, so its outline is measured again now that it stands free.
     off = norm(outline_middle(as_now_seen(left, seen, scene.views, earlier).points) - spot[:2])
     if off > allowed:

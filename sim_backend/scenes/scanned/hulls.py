@@ -10,7 +10,7 @@ import heapq
 import os
 import tempfile
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -19,13 +19,14 @@ import trimesh
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 
-from bridge.geometry import Array
+from bridge.geometry import Array, unit
 
-VERSION = 1  # of the method and of the cache's files; it is part of their names
+VERSION = 2  # of the method and of the cache's files; it is part of their names
 MAX_HULLS, MAX_CORNERS = 64, 160
 FINEST, MAX_VOXELS = 0.0008, 700_000  # air that is thinner than a voxel, in metres, is not looked for
 SAMPLES, JUDGED = 30_000, 1500  # points on the whole surface, and on a piece when cuts are compared
 AIRY = 0.04  # voxels of air, on average over a piece's chords, from which it is cut
+BRIDGE = 0.003  # metres of air under a hull's face, as from a stem's tip to its fruit, from which it is cut too
 SEAM = 0.0008  # metres by which pieces overlap, and the least thickness of one
 ROUNDING = 0.00015  # metres by which a hull may fall short of a corner
 FEWEST = 100  # points in a piece that is cut
@@ -35,6 +36,7 @@ FEWEST = 100  # points in a piece that is cut
 class _Piece:
     points: Array  # in random order
     corners: Array  # the mesh's own vertices, which keep its edges sharp
+    bridge: Array | None = None  # the ends of an edge of its hull that runs through air
 
     def beyond(self, normal: Array, offset: float) -> "_Piece":
         kept = self.points @ normal > offset - SEAM / 2
@@ -57,6 +59,13 @@ class _Air:
     def on_chords(self, points: Array) -> Array:
         """How many voxels out in the air the middles of chords between these points lie. All are inside their hull."""
         return self._depth[self._voxels((points + np.roll(points, 1, axis=0)) / 2)]
+
+    def bridged(self, points: Array) -> tuple[float, Array]:
+        """The most metres of air under an edge of these points' hull, and that edge's ends."""
+        faces = ConvexHull(points, qhull_options="QJ").simplices
+        edges = points[np.stack([faces, np.roll(faces, 1, axis=1)], axis=-1).reshape(-1, 2)]
+        depths = self._depth[self._voxels(edges.mean(1))]
+        return float(depths.max() - 1) * self._size, edges[np.argmax(depths)]
 
     def _voxels(self, points: Array) -> tuple[Array, ...]:
         return tuple(((points - self._origin) / self._size).astype(int).T)
@@ -84,15 +93,24 @@ def _decompose(mesh: trimesh.Trimesh) -> list[Array]:
         depths = air.on_chords(piece.points[: 2 * JUDGED])
         is_hollow = len(piece.points) > FEWEST and depths.mean() > AIRY
         urgency = float(np.mean(depths**2)) * len(piece.points) ** 0.5 * is_hollow
+        if len(piece.points) > FEWEST and not is_hollow and (bridge := air.bridged(piece.points))[0] > BRIDGE:
+            normal, offset = _across(bridge[1])
+            if min(len(piece.beyond(side * normal, side * offset).points) for side in (1, -1)) > FEWEST / 10:
+                urgency, piece = bridge[0] / BRIDGE, replace(piece, bridge=bridge[1])
         heapq.heappush(pieces, (-urgency, next(order), piece))
 
     add(_Piece(np.asarray(trimesh.sample.sample_surface(mesh, SAMPLES, seed=0)[0]), np.asarray(mesh.vertices)))
     while pieces[0][0] < 0 and len(pieces) < MAX_HULLS:
         piece = heapq.heappop(pieces)[2]
-        normal, offset = _best_cut(piece.points[:JUDGED], air)
+        normal, offset = _best_cut(piece.points[:JUDGED], air) if piece.bridge is None else _across(piece.bridge)
         add(piece.beyond(normal, offset))
         add(piece.beyond(-normal, -offset))
     return [_hull(piece) for _, _, piece in sorted(pieces)]
+
+
+def _across(edge: Array) -> tuple[Array, float]:
+    normal = unit(edge[1] - edge[0])
+    return normal, float(edge.mean(0) @ normal)
 
 
 def _best_cut(points: Array, air: _Air) -> tuple[Array, float]:
