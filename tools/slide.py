@@ -17,7 +17,9 @@ def slide(context: ToolContext, request: Slide) -> SlideResult:
     spot = locate(scene, context.mark(request.point) if request.point else request.position, request.approach)
     require_allowed(scene, request.force)
     delta, earlier, before = np.array(request.delta), scene.views, scene.world.cloud
-    plan = plan_pinch(scene, spot, jaw_choices(scene.state.tcp_pose(), spot.approach, unit(delta), request.jaw), anywhere=True)
+    plan = plan_pinch(
+        scene, spot, jaw_choices(scene.state.tcp_pose(), spot.approach, unit(delta), request.jaw), anywhere=True
+    )
     sliding = Sliding(request.force, request.speed)
     try:
         with pinching(executor, scene, plan, max(PINCHING.force, SLIDING.grip_per_newton * request.force)) as pinch:

@@ -155,7 +155,12 @@ class Presenter:
 
     def _draw(self, result: Result, own: list[Picture], cameras: list[str], view: View) -> Shown:
         summary, seen = summarise(result), observation_in(result)
-        if self._lean and seen is not None and seen is not result and not result.id.startswith("move_joints"):
+        if (
+            self._lean
+            and seen is not None
+            and not isinstance(result, Observation)
+            and not result.id.startswith("move_joints")
+        ):
             summary["observation"].get("robot", {}).pop("joints", None)
         if seen is None or not seen.images:
             return Shown(summary, own, [])

@@ -13,9 +13,9 @@ from bridge import plugins
 from bridge.config import CellConfig
 from bridge.geometry import Array
 from bridge.perception.cloud import COLUMN, Cloud, column_tops, voxel_keys
+from bridge.perception.colour_patches import on_silhouette
 from bridge.perception.parting import convex_body, parting_plane
 from bridge.perception.persistence import chromaticity
-from bridge.perception.colour_patches import on_silhouette
 from bridge.perception.world import TALL, World
 
 SEARCH_RADIUS = 0.25

@@ -88,8 +88,8 @@ def _ground_round(cloud: Cloud, world: World, silhouettes: Silhouettes) -> float
     around = np.vstack([corners + gap * outwards for gap in (0.008, 0.012, 0.016)])
     heights = world.table.height_at(*around.T)
     # Where it shows no mat, what depth takes for one is a patch of noise.
-    is_bare = silhouettes.is_empty(np.column_stack([around, heights])).mean() > 0.5
-    return float(heights.mean()) if is_bare else world.ground_height(around)
+    is_bare = np.mean(silhouettes.is_empty(np.column_stack([around, heights]))) > 0.5
+    return float(np.mean(heights)) if is_bare else world.ground_height(around)
 
 
 def _joined(found: list[Cloud], world: World) -> list[Cloud]:

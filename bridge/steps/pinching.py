@@ -142,7 +142,9 @@ def _across(face: Cloud, spot: Spot, rotation: Array, breadth: float) -> tuple[f
     return float(np.ptp(strip)), spot.position + (strip.min() + strip.max()) / 2 * rotation[:, 0], rotation
 
 
-def plan_pinch(scene: PlanningScene, spot: Spot, rotations: Sequence[Array], wind_up: float = 0.0, anywhere: bool = False) -> PinchPlan:
+def plan_pinch(
+    scene: PlanningScene, spot: Spot, rotations: Sequence[Array], wind_up: float = 0.0, anywhere: bool = False
+) -> PinchPlan:
     """To the control at a spot, at the first of these TCP rotations that the arm can get to.
 
     One that may be held `anywhere`, and whose face runs on into something larger, is held where it is narrowest.
@@ -165,7 +167,9 @@ def plan_pinch(scene: PlanningScene, spot: Spot, rotations: Sequence[Array], win
 
 
 @contextmanager
-def pinching(executor: Executor, scene: PlanningScene, plan: PinchPlan, force: float, gentle: bool = False) -> Iterator[Pinch]:
+def pinching(
+    executor: Executor, scene: PlanningScene, plan: PinchPlan, force: float, gentle: bool = False
+) -> Iterator[Pinch]:
     """Go to a control and close on it with `force` newtons. Then let go and withdraw, unless the arm was stopped."""
     make_approach(executor, scene, plan.approach, PINCHING.force)
     pinch = Pinch(executor, scene, plan, force, executor.feel(2 * PINCHING.feeling).mean(0), gentle)

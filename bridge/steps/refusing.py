@@ -17,9 +17,9 @@ from bridge.grasping.sampling import WIDTH_MARGIN, GraspSamples
 from bridge.motion import distance
 from bridge.motion.collision import Collision, CollisionChecker, CollisionKind
 from bridge.motion.shapes import fixed_shape, pack
+from bridge.perception.colour_patches import on_silhouette
 from bridge.perception.parting import convex_body, is_printed
 from bridge.perception.segmentation import Part
-from bridge.perception.colour_patches import on_silhouette
 
 SNUG = 0.008  # metres within which of the hand's opening an object's own width is what leaves no room
 FAINT = 0.002  # metres above the table from which a mark may be on something that a closer look would show

@@ -76,7 +76,9 @@ class Turning:
             if left <= 0 or (load > TURNING.overshoot and turned > TURNING.least):
                 return None
             ease = np.interp(norm(admittance.strain(felt)), (GUIDING.easy_load, GUIDING.hard_load), (1, 0.1))
-            rate = min(ease * fastest, rate + TURNING.acceleration * STREAM_PERIOD, np.sqrt(TURNING.acceleration * left))
+            rate = min(
+                ease * fastest, rate + TURNING.acceleration * STREAM_PERIOD, np.sqrt(TURNING.acceleration * left)
+            )
             turned += (stride := min(left, rate * STREAM_PERIOD))
             return shifted(_twisted(pose, sense * stride), admittance.velocity(felt) * STREAM_PERIOD)
 

@@ -107,7 +107,7 @@ def _plan(scene: PlanningScene, box: FlatBox) -> tuple[Upending, Approach]:
             scene.config, robot, np.vstack([others, transform(turn, box.part.cloud.points)]), start
         )
         hover = upending.pose(-UPENDING.inset, box.height + UPENDING.hover)
-        last = upending.pose(*box.height * np.array([1, np.cos(upending.last_angle)]), UPENDING.lean)
+        last = upending.pose(box.height, box.height * np.cos(upending.last_angle), UPENDING.lean)
         for joints in solutions(scene.kinematics, hover, start, either_jaw=False)[:2]:
             try:
                 tipped.touching((FINGER,)).require_clear(

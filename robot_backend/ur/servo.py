@@ -200,7 +200,9 @@ class Servo:
         end = self._end if with_trace or self._end is None else replace(self._end, trace=None)
         tripped = self._motion.tripped if self._motion else end is not None and end.ending != "finished"
         wrench, stream = self._wrench(self._sample).ravel(), self._stream
-        return Status(self._sample, stream.mean_wrench(wrench) if stream else wrench, self._tare, self._in_control, tripped, end)
+        return Status(
+            self._sample, stream.mean_wrench(wrench) if stream else wrench, self._tare, self._in_control, tripped, end
+        )
 
     def _wrench(self, sample: Sample) -> Array:
         return self._tare.apply(sample.reading, sample.tool_rotation)

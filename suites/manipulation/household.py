@@ -98,7 +98,9 @@ class Vessel(Item):
     foot: float  # its floor's radius
 
 
-def vessel(layout: Layout, kind: str, radius: float, height: float, at: Array, mass: float, flare: float = 0.0) -> Vessel:
+def vessel(
+    layout: Layout, kind: str, radius: float, height: float, at: Array, mass: float, flare: float = 0.0
+) -> Vessel:
     """`radius` is at its rim, and its wall leans out by `flare` radians. A "mug" has a handle along its x axis."""
     colour, staves, foot = layout.colour(), 14, radius - height * np.tan(flare)
     look = {"rgba": COLOURS[colour], "friction": (0.4, 0.005, 0.0001)}
