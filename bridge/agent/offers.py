@@ -27,6 +27,7 @@ BRIEFER = {
     "degrees of that.": "into a mark's surface, else down.",
     "A fraction of the cell's speed limit, 0.01 to 1.": "0.01 to 1.",
     " Default: chosen for you.": "",
+    "the viewing pose in which the run began": "the first viewing pose",
     "Ids of the results that this rests on.": "Ids of results.",
     "Where the fingers point. Default:": "Default:",
     "The line the fingers close along. Default:": "Default:",

@@ -251,8 +251,8 @@ class CameraMonitor:
                 if view
                 else norm(turn) > MONITORING.likely_warp
             ):
-                moved = f"it has moved since it was calibrated, as it sees the table tilted. {RECALIBRATE}"
-                self._histories[name] = _History(moved=moved, has_had_depth=True)
+                moved = "it has moved since it was calibrated, or its depth is warped: it sees the table tilted"
+                self._histories[name] = _History(moved=f"{moved}. {RECALIBRATE}", has_had_depth=True)
             else:
                 self._histories[name].is_warped = True
         if fit.hypothesis.moved:

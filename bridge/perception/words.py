@@ -31,6 +31,7 @@ SYNONYMS = {
 }
 FILLERS = {"a", "an", "the", "all", "any", "and", "one", "object", "thing", "item", "colour", "color", "coloured"}
 FILLERS |= {"colored", "shaped", "everything", "anything", "something", "find", "please"}
+FILLERS |= {"null", "none", "undefined"}  # as hosts send for no text
 # From one of these on, the words are about something else, or depend on where one stands.
 RELATIONS = {"on", "in", "inside", "under", "beneath", "behind", "beside", "next", "between", "by", "at", "to", "that"}
 RELATIONS |= {"which", "not", "non", "no", "without", "except", "but", "above", "below", "near", "from"}
@@ -49,6 +50,7 @@ RANKS: dict[str, Callable[[SeenObject], float]] = {
 }
 SHAPES = ("block", "cube", "ball", "cylinder", "round")
 MISFIT = 0.06  # of its middle side, by which an object may differ from a plain solid
+ROUNDING = 1.3  # times worse that a small block may fit, since noise and smoothing round its corners
 EVEN = 0.75  # the ratio of two sides that count as equal
 
 
@@ -145,6 +147,7 @@ def shapes_of(seen: SeenObject) -> set[str]:
         "coin on edge": np.maximum(radial(0, 2), beyond[:, 1]),
     }
     misfits = {name: np.quantile(np.abs(each - np.median(each)), 0.9) for name, each in distances.items()}
+    misfits["block"] /= ROUNDING
     best = min(misfits, key=lambda name: misfits[name])
     if misfits[best] > max(MISFIT * np.median(seen.size), np.median(seen.part.cloud.tolerances) / 3):
         return set()

@@ -30,7 +30,9 @@ class SoftBlock:
         def quarter(suffix: str, joint: str, *children: str, **pose: object) -> str:
             at = offset * (1 if "x" in suffix else -1, 1 if "y" in suffix else -1, 0) + (0, 0, half[2])
             friction = (self.friction, 0.003, 0.0003)
-            box = geom("box", tuple(half), tuple(at), mass=self.mass / 4, rgba=self.colour, friction=friction, **contact)
+            box = geom(
+                "box", tuple(half), tuple(at), mass=self.mass / 4, rgba=self.colour, friction=friction, **contact
+            )
             return element("body", joint, box, *children, name=name + suffix, **pose)
 
         def spring(axis: int, share: float) -> str:

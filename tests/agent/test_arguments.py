@@ -13,7 +13,8 @@ def meant(tool, arguments):
 @pytest.mark.parametrize("spec", BUILT_IN_TOOLS.values(), ids=list(BUILT_IN_TOOLS))
 @pytest.mark.parametrize("placeholder", [None, "", " ", "null", "None"])
 def test_a_placeholder_is_not_given(spec, placeholder):
-    optional = {name for name, field in spec.request.model_fields.items() if not field.is_required()} - {"answer"}
+    optional = {name for name, field in spec.request.model_fields.items() if not field.is_required()}
+    optional -= {"answer", "text"}  # any words may be meant
     kept = meant(spec.name, dict.fromkeys(optional, placeholder))
     assert all(value is None is spec.request.model_fields[name].default for name, value in kept.items())
 

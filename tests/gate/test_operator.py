@@ -102,7 +102,7 @@ def test_only_a_change_near_the_way_undoes_an_approval(sensors, tmp_path):
 def test_a_thing_with_no_depth_behind_it_is_noticed(monkeypatch):
     backend = example("backend.py:PaperCell")()
     frames = backend.cameras.capture(["top"])
-    frames["top"].depth[:] = 0  # as where the background is out of range
+    frames["top"].depth[20:] = 0  # as where the background is out of range
     monkeypatch.setattr(backend.cameras, "capture", lambda names: frames)
 
     def reach_in():

@@ -6,6 +6,7 @@ from mcp import Client, MCPError, types
 
 from bridge import ArmbridgeError, Cell
 from bridge.agent import load_skills
+from bridge.agent.offers import offer, shortened
 from bridge.mcp.server import build_server
 from bridge.record import open_record
 from support.agents import example, paper_cell
@@ -39,7 +40,8 @@ def test_tools_come_from_the_contract_with_their_effects():
     cell = paper_cell(tools=[example("tool.py:measure")])
     tools = {tool.name: tool for tool in talk(cell, lambda client: client.list_tools()).tools}
     assert set(tools) == set(cell.tools) and "measure" in tools
-    assert all(tools[name].description == spec.description for name, spec in cell.tools.items())
+    assert all(tools[name].description == shortened(offer(spec)).description for name, spec in cell.tools.items())
+    assert tools["measure"].description == cell.tools["measure"].description
     hints = {name: (tool.annotations.read_only_hint, tool.annotations.destructive_hint) for name, tool in tools.items()}
     assert hints["observe"] == hints["mark_point"] == (True, False)
     assert hints["move_to"] == (False, True) and hints["stop"] == hints["note"] == (False, False)

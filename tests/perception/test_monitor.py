@@ -65,7 +65,7 @@ def test_a_turn_of_one_degree_is_noticed_and_so_is_its_undoing():
 def test_depth_that_tilts_the_table_is_not_taken_for_a_turn():
     across = np.linspace(-0.012, 0.012, 640, dtype=np.float32)
     with cell_with(CUBE, sensors="realistic") as (cell, sim):
-        alter_depth(sim, lambda depth: depth * (1 + across))
+        alter_depth(sim, lambda depth: depth * (1 + across), ("left", "right"))  # the arm's outline tells for these
         seen = cell.observe()
         assert "left out" not in seen.message
         for camera, image in seen.images.items():

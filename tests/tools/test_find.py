@@ -63,7 +63,7 @@ def test_segment_measures_the_object_at_a_mark(table):
 
 def test_the_bare_table_is_no_object(table):
     cell, _ = table
-    assert cell.call("segment", point=mark(cell, (0.65, 0.25, 0)).id).code == "no_object"
+    assert cell.call("segment", point=mark(cell, (0.6, 0.12, 0)).id).code == "no_object"
 
 
 def test_no_text_lists_everything_with_pixels_that_can_be_marked(table):
@@ -87,6 +87,7 @@ def test_no_text_lists_everything_with_pixels_that_can_be_marked(table):
         ("yellow cylinder", ["can"]),
         ("blue", ["tray"]),
         ("farthest round object", ["ball", "can"]),
+        ("null", ["die", "can", "brick", "tray", "ball"]),
         ("purple", []),
         ("green block", []),
     ],
@@ -143,13 +144,13 @@ def test_field_cameras_give_sizes_flat_things_and_ids_that_last_until_the_object
         block("cube", 0.55, -0.18),
     ]
     with cell_with(*things, sensors="field") as (cell, sim):
-        spatula, ball, *reds = cell.find().objects
+        ball, spatula, *reds = cell.find().objects
         mat, cube = sorted(reds, key=lambda each: each.size[2])
         for found, size in ((spatula, (0.16, 0.04, 0.016)), (ball, [0.07] * 3), (mat, (0.12, 0.1, 0.0005))):
             assert found.size == pytest.approx(size, abs=0.004)
         assert ball.centre == pytest.approx((0.4, 0.25, 0.035), abs=0.003)
         assert cell.segment(mark(cell, (0.595, -0.15, 0)).id).object.size == pytest.approx(mat.size, abs=0.003)
-        assert cell.call("segment", point=mark(cell, (0.65, 0.25, 0)).id).code == "no_object"
+        assert cell.call("segment", point=mark(cell, (0.6, 0.12, 0)).id).code == "no_object"
         shift(sim, "cube", (0, 0.15, 0))
         sim.model.body("mat").pos[0] += 0.2
         cell.wait(0.1)
