@@ -16,9 +16,9 @@ from scipy.spatial.transform import Rotation
 import bridge
 from benchmarks import shared
 from benchmarks.pick_and_place import ELSEWHERE, TIPPED, Episode
-from bridge.config import CellConfig
 from bridge.geometry import UP, make_pose, rotation_about
 from bridge.motion.gripper import gripper_of
+from bridge.robots.robotiq import ROBOTIQ_2F85
 from bridge.sim_backend import SimBackend, truth
 from bridge.sim_backend.scenes.scanned.files import find_sources
 from bridge.sim_backend.scenes.scanned.layouts import heap, resting_pose, scene_of
@@ -45,7 +45,7 @@ def fits_the_hand(item, opening):
 
 def load_objects(folders):
     """Those that count, and why each of the others does not."""
-    opening = gripper_of(CellConfig()).max_width
+    opening = ROBOTIQ_2F85.max_width
     items, left_out = [], {}
     for source in (source for folder in folders for source in find_sources(folder)):
         try:
