@@ -39,7 +39,9 @@ def fits_the_hand(item, opening):
     facing = np.einsum("ij,ij->i", normals[first], normals[second]) < -OPPOSED
     first, second = first[facing], second[facing]
     line = points[first] - points[second]
-    in_line = np.einsum("ij,ij->i", line, normals[first]) > OPPOSED * np.linalg.norm(line, axis=1)
+    depth, length = np.einsum("ij,ij->i", line, normals[first]), np.linalg.norm(line, axis=1)
+    spacing = np.sqrt(item.surface.area / len(points))  # across a thin wall, no two samples are well in line
+    in_line = (depth > OPPOSED * length) | ((depth > 0) & (length < 2 * spacing))
     return len(np.union1d(first[in_line], second[in_line])) >= SOME_SURFACE * len(points)
 
 

@@ -237,6 +237,7 @@ class Routing:
 
 @dataclass(frozen=True)
 class Orienting:
+    askew: float = radians(20)  # between a grip and a face, up to which it is that face that is set down
     tolerance: float = radians(3)
     regrasps: int = 3
     leans: tuple[float, ...] = (radians(45), radians(60), radians(30), radians(80))  # of a new grip, from the vertical
@@ -263,6 +264,7 @@ class Guiding:
 class Swinging:
     speed: float = 0.06  # m/s
     turning_speed: float = 0.45  # rad/s
+    speed_per_newton: float = 0.0006  # m/s, towards an end stop: a door that meets its frame is as stiff as the arm
     curvature_doubt: float = 6.0  # per metre: one standard deviation before anything is felt
     radii: tuple[float, float] = (0.04, 1.2)  # from the hinge to the handle
     telling_arc: float = 0.04  # after which the hinge is known well enough to plan by

@@ -20,7 +20,7 @@ def swing(context: ToolContext, request: Swing) -> SwingResult:
     require_empty_hand(scene, "Set it down first.")
     require_allowed(scene, request.force)
     handle = find_handle(executor, scene, mark.on_surface)
-    swinging = Swinging(abs(request.angle), math.copysign(1, request.angle), request.force)
+    swinging = Swinging(abs(request.angle), math.copysign(1, request.angle), request.force, request.until_stop)
     try:
         swinging.run(executor, scene, handle)
         message = _judge(swinging, request)

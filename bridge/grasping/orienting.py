@@ -73,6 +73,10 @@ def side_to_rest_on(attached: AttachedObject, up: Array) -> Array | None:
     if up @ now > np.cos(ORIENTING.quarter_turn):
         return None
     side = unit(np.cross(attached.lay[0], now) + 1e-9)
+    faces = attached.shape.pose[:3, :3].T @ attached.lay
+    face = faces[np.argmax(np.abs(faces @ side))]
+    if abs(face @ side) > np.cos(ORIENTING.askew):  # it rests on a face, however askew it was gripped
+        side = face
     return side if side @ attached.lay[2] <= 0 else -side
 
 

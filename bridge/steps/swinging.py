@@ -31,6 +31,7 @@ class Swinging:
     goal: float
     sense: float  # 1 pulls, and -1 pushes
     limit: float  # newtons
+    seeks_stop: bool = False
     angle: float = 0.0
     at_stop: bool = False
     side_load: float = 0.0
@@ -109,7 +110,8 @@ class Swinging:
             return max((angle - move.angle) * move.arc.radius, angle * 1.5 * SWINGING.radii[0] - move.distance)
 
         def fastest() -> float:
-            return min(SWINGING.speed, SWINGING.turning_speed * move.arc.radius)
+            gentle = SWINGING.speed_per_newton * self.limit if self.seeks_stop else np.inf
+            return min(SWINGING.speed, SWINGING.turning_speed * move.arc.radius, gentle)
 
         pinch.executor.enter("swing")
         pinch.executor.stream(move.controller(left, fastest), ON_A_CONTROL, allowance=self.limit)

@@ -5,9 +5,11 @@ from functools import partial
 from bridge.evaluation import Suite, Task
 from bridge.evaluation.task import Solver
 
-from . import arranging, contact, disturbed, variants
+from . import arranging, chores, contact, disturbed, posing, variants
 from .reference import arranging as arranger
+from .reference import chores as housekeeper
 from .reference import contact as toucher
+from .reference import posing as poser
 
 __all__ = ["SUITE"]
 
@@ -32,6 +34,18 @@ SUITE = Suite(
         _task("drawer", contact.stow_in_drawer, toucher.stow_in_drawer, "Stow two things in a drawer, and shut it."),
         _task("recovery", disturbed.block_is_moved, arranger.persevere, "Fetch a block that is pushed away."),
         _task("recovery", disturbed.tray_is_moved, arranger.persevere, "Put a block in a tray that is pushed away."),
+        _task("poses", posing.stand_bottle, poser.stand_bottle, "Stand a lying bottle up."),
+        _task("poses", posing.turn_over, poser.turn_over, "Turn a block upside down."),
+        _task("poses", posing.pack_box, poser.pack_box, "Pack three cartons that fit one way only."),
+        _task("poses", posing.hang_mug, poser.hang_mug, "Hang a mug on a peg."),
+        _task("poses", posing.plug_in, poser.plug_in, "Push a plug into a socket in a side."),
+        _task("pouring", chores.pour_beads, housekeeper.pour, "Empty a cup of beads into a bowl."),
+        _task("pouring", chores.pour_part, housekeeper.pour, "Pour a stated mass of beads."),
+        _task("doors", chores.open_lid, housekeeper.open_lid, "Open a lid to an angle."),
+        _task("doors", chores.shut_door, housekeeper.shut_door, "Shut a door."),
+        _task("doors", chores.stow_in_cupboard, housekeeper.stow_in_cupboard, "Open a cupboard, and stow a tin."),
+        _task("surfaces", chores.wipe_board, housekeeper.wipe_board, "Wipe a stain off a sloping board."),
+        _task("surfaces", chores.push_crate, housekeeper.push_crate, "Push a crate that is too wide to grip."),
     ],
     "Tabletop tasks for the simulated cell. Hidden scenes vary layout, light, sensor noise and calibration.",
 )

@@ -11,6 +11,7 @@ from bridge.sim_backend.truth import ROBOT, corners, is_at_rest, middle_of, pose
 Check = Callable[[mujoco.MjModel, mujoco.MjData], str | None]
 
 UPRIGHT = np.cos(np.radians(10))
+HOME = 0.005  # metres from the bottom of a socket, within which a plug is in
 NUDGE = 0.015  # metres by which a bystander may be moved
 
 
@@ -70,6 +71,46 @@ def standing_near(name: str, anchor: str, within: float, offset: Array | None = 
         if miss > within:
             return f"the {name} is {miss * 1000:.0f} mm from its spot, and {within * 1000:.0f} mm are allowed"
         return _unsupported(model, data, name, "table")
+
+    return check
+
+
+def standing(name: str, support: str = "table") -> Check:
+    return lambda model, data: _unsupported(model, data, name, support)
+
+
+def lower_than(name: str, height: float) -> Check:
+    return lambda model, data: None if data.body(name).xpos[2] < height else f"the {name} stands too high"
+
+
+def hanging(name: str, hook: str) -> Check:
+    """Borne by the hook alone. It may still swing."""
+    return lambda model, data: (
+        None if touching(model, data, name) == {hook} else f"the {name} does not hang free on the {hook}"
+    )
+
+
+def seated(name: str, socket: str, depth: float) -> Check:
+    """A cylinder with an end at the bottom of a hole, and let go. The socket's z is out of the hole's mouth."""
+
+    def check(model: mujoco.MjModel, data: mujoco.MjData) -> str | None:
+        half = model.geom_size[model.body(name).geomadr[0], 1]
+        ends = transform(invert(pose_of(data, socket)) @ pose_of(data, name), [(0, 0, half), (0, 0, -half)])
+        miss = np.linalg.norm(ends - (0, 0, -depth), axis=1).min()
+        return f"the {name} is {miss * 1000:.0f} mm from home" if miss > HOME else _unsettled(model, data, name)
+
+    return check
+
+
+def swung(name: str, low: float, high: float) -> Check:
+    """A door or a lid that is open by an angle in this range, and let go."""
+
+    def check(model: mujoco.MjModel, data: mujoco.MjData) -> str | None:
+        angle = float(data.joint(name).qpos[0])
+        if not low <= angle <= high:
+            return f"the {name} is {np.degrees(max(angle, 0)):.0f} degrees open"
+        parts = np.flatnonzero(model.body_parentid == model.body(name).id)
+        return next(filter(None, (_unsettled(model, data, model.body(part).name) for part in parts)), None)
 
     return check
 

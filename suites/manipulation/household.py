@@ -37,12 +37,19 @@ class Door:
 
 
 def hinged(layout: Layout, kind: str, opened: float = 0.0, friction: float | None = None) -> Door:
-    """A case with a "door" in its side, a "lid" on top, a "flap" that drops, or a "slanted" lid like a desk's."""
+    """A case with a "door" in its side, a "lid" on top, a "flap" that drops, or a "slanted" lid like a desk's.
+
+    A "cupboard" is a larger case with a door, which stands where the arm can reach into it.
+    """
     colour, handle, side = layout.colour(), layout.colour(), layout.random.choice((1, -1))
     width, breadth = layout.between(0.14, 0.22), layout.between(0.16, 0.22)
     at = np.array([layout.between(0.5, 0.6), side * layout.between(0.22, 0.3)])
     out = rotation_about(UP, -side * (np.pi / 2 + layout.between(-0.5, 0.3))) @ (1, 0, 0)
-    if kind in ("lid", "slanted"):
+    if kind == "cupboard":
+        kind, width, breadth, at = "door", width + 0.04, breadth + 0.04, at + np.array([0.12, 0])
+        out = rotation_about(UP, -side * (np.pi / 2 + layout.between(0.45, 0.75))) @ (1, 0, 0)
+        depth, hinge, height = 0.15, side * np.cross(UP, out), breadth / 2 + 0.012
+    elif kind in ("lid", "slanted"):
         depth, at = layout.between(0.06, 0.1), at * (0.95, layout.between(0.2, 0.7))
         hinge = rotation_about(UP, layout.yaw() + np.pi / 2) @ (1, 0, 0)
         slant = rotation_about(layout.random.normal(size=3) * (1, 1, 0), layout.between(0.2, 0.5) * (kind != "lid"))

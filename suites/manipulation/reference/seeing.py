@@ -61,6 +61,37 @@ def find_all(seen: Observation, colour: str) -> list[Thing]:
     return sorted(things, key=lambda thing: -thing.length)
 
 
+def points_of(seen: Observation, colour: str) -> Array:
+    """Those of the largest thing of a colour, without strays."""
+    points = np.concatenate([_coloured_points(image, colour)[0] for image in seen.images.values()])
+    if len(points) < FEWEST_POINTS:
+        raise ArmbridgeError(f"no camera shows anything {colour}")
+    cells = tuple(((points - points.min(0)) / CELL).astype(int).T)
+    filled = np.zeros(np.max(cells, axis=1) + 1, bool)
+    filled[cells] = True
+    labels = ndimage.label(filled, np.ones((3, 3, 3)))[0][cells]
+    return points[labels == np.bincount(labels).argmax()]
+
+
+def mark_nearest(cell: Cell, seen: Observation, colour: str, position: Array) -> str:
+    choices = []
+    for camera, image in seen.images.items():
+        points, pixels = _coloured_points(image, colour)
+        if len(distances := np.linalg.norm(points - position, axis=1)):
+            choices.append((distances.min(), camera, pixels[distances.argmin()].tolist()))
+    return cell.mark_point(seen.id, *min(choices)[1:]).id
+
+
+def axes_of(points: Array) -> Array:
+    """Rows: the directions in which the points spread most, less and least."""
+    return np.linalg.eigh(np.cov(points.T))[1].T[::-1]
+
+
+def middle_along(points: Array, axes: Array) -> Array:
+    """Of the box round the points that has these axes."""
+    return np.quantile(points @ axes.T, (0.01, 0.99), axis=0).mean(0) @ axes
+
+
 def look_closely(cell: Cell, thing: Thing, colour: str, jaw: Array | None = None) -> Thing:
     """Measure a thing again from just above it, where the wrist camera is good to a fraction of a millimetre."""
     cell.move_to(position=thing.top, offset=(0, 0, 0.08), approach=DOWN, jaw=jaw)
