@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from bridge.config import CellConfig
 from bridge.geometry import UP, Array
@@ -37,6 +38,7 @@ class World:
         self.views: list[View] = []
         self._recent_views: deque[View] = deque(maxlen=REMEMBERED_VIEWS)
         self._obstacles: tuple[PointGrid, Array] | None = None
+        self._openings = np.empty((0, 3))  # air that was seen under tall outlines, as in a cupboard's doorway
 
     def update(self, views: Sequence[View], robot: RobotVolume, joints: Array) -> None:
         self.table = next((view.table for view in views if view.table is not None), self.table)
@@ -105,7 +107,7 @@ class World:
         """
         if self._obstacles is None:
             tall = self.cloud.points[self.cloud.points[:, 2] > self.table.height + TALL]
-            hidden = self.skirt(self.cloud.points, SKIRT_SPACING), self._unseen_tops(tall), self._undersides(tall)
+            hidden = self._sides(), self._unseen_tops(tall), self._undersides(tall)
             points = np.vstack([self.cloud.points, *hidden])
             tolerances = np.pad(self.cloud.tolerances, (0, len(points) - len(self.cloud)))
             grid, order = make_grid(points)
@@ -131,8 +133,22 @@ class World:
 
         A thing is taken to be solid below its top, except where a camera has seen through.
         """
+        return self._not_seen_free(self._hanging(points, spacing, floor)[0])
+
+    def _sides(self) -> Array:
+        """The whole cloud's skirt. An opening outlasts the views that showed it, while its outline stands."""
+        hanging, tops = self._hanging(self.cloud.points, SKIRT_SPACING)
+        is_free, is_tall = self._seen_free(hanging), tops > self.table.height + TALL
+        kept = self._openings[_near(self._openings, hanging[is_tall])]
+        was_open = np.zeros(len(hanging), bool)
+        was_open[is_tall] = _near(hanging[is_tall], kept)
+        self._openings = np.vstack([kept, hanging[is_free & is_tall & ~was_open]])
+        return hanging[~is_free & ~was_open]
+
+    def _hanging(self, points: Array, spacing: float, floor: float | None = None) -> tuple[Array, Array]:
+        """A skirt before any camera is asked, and the height that each of its points hangs from."""
         if len(points) == 0:
-            return points
+            return points, np.empty(0)
         index = ((points[:, :2] - points[:, :2].min(0)) / spacing).astype(int) + 1
         order = np.argsort(points[:, 2], kind="stable")
         top_point = np.full(index.max(0) + 2, -1)
@@ -145,7 +161,7 @@ class World:
         counts = np.maximum(0, (rim[:, 2] - np.maximum(beside[edge], lowest)) / spacing).astype(int)
         hanging = np.repeat(rim, counts, axis=0)
         hanging[:, 2] -= spacing * (np.arange(len(hanging)) - np.repeat(np.cumsum(counts) - counts, counts) + 1)
-        return self._not_seen_free(hanging)
+        return hanging, np.repeat(rim[:, 2], counts)
 
     def _unseen_tops(self, tall: Array) -> Array:
         """A thing that runs out of the top of every image may go on upwards."""
@@ -161,9 +177,17 @@ class World:
         return self._not_seen_free(np.vstack([tops - depth * UP for depth in UNSEEN_THICKNESS]))
 
     def _not_seen_free(self, points: Array) -> Array:
+        return points[~self._seen_free(points)]
+
+    def _seen_free(self, points: Array) -> Array:
+        is_free = np.zeros(len(points), bool)
         for view in reversed(self._recent_views):
-            points = points[~(view.depth_beyond(points, view.filled_depth)[0] > 0)]
-        return points
+            is_free[~is_free] = view.depth_beyond(points[~is_free], view.filled_depth)[0] > 0
+        return is_free
+
+
+def _near(points: Array, others: Array) -> Array:
+    return np.isfinite(KDTree(others).query(points, distance_upper_bound=SKIRT_SPACING)[0])
 
 
 def _without_robot(shown: Cloud, view: View, robot: RobotVolume, joints: Array) -> Cloud:

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+import bridge
 from benchmarks.chores import run_trial
 from bridge.motion.kinematics import Kinematics
 from bridge.sim_backend.scenes.mjcf import body, geom
+from bridge.suites.manipulation import SUITE
 from support.scenes import BLUE, block, cell_with, mark, mark_top
 
 
@@ -71,3 +73,13 @@ def test_a_move_passes_its_waypoint_and_finds_its_way_home():
         cell.move_to(position=(0.5, -0.2, 0.1), via=[(0.5, 0, 0.3)])
         assert np.linalg.norm(np.subtract(path, (0.5, 0, 0.3)), axis=1).min() < 0.04
         assert cell.move_to(home=True).observation.robot.joints == pytest.approx(start.joints, abs=0.001)
+
+
+def test_a_door_meets_its_frame_gently():
+    task, forces = SUITE.task("shut_door"), []
+    instance = task.instance(0, "hidden")
+    physics = instance.backend.physics
+    with bridge.connect(instance.backend, quiet=True) as cell:
+        physics.on_step = lambda model, data: forces.append(np.linalg.norm(physics.force()))
+        task.reference(cell, instance.instruction)
+    assert 30 < max(forces) < 60
