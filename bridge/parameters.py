@@ -125,7 +125,7 @@ class Upending:
     flattest: float = 4.2  # a box's width over its height, beyond which the fingertips slip before it balances
     spare: float = 0.008  # by which it must then be narrower than the open fingers
     opening: float = 0.03  # the fingertips stand apart along the edge, so that the box does not swing
-    inset: float = 0.005  # from the edge, at which they press
+    inset: float = 0.009  # from the edge, at which they press: a carton's edges are round
     looking_distance: float = 0.11
     hover: float = 0.01
     touch: float = 5.0
@@ -134,6 +134,7 @@ class Upending:
     smoothing: float = 0.4  # the weight of each new reading of force
     sliding: tuple[float, float] = (radians(28), radians(50))  # between these the box's base begins to slide
     lean: float = radians(12)  # of the hand, away from the box as that rises
+    leaning_speed: float = 0.5  # rad/s
     past_balance: float = radians(12)
     lowest: float = 0.0065  # of the fingertips above the table
     patience: float = 3.0  # radians' worth of time

@@ -34,6 +34,7 @@ def place(context: ToolContext, request: Place) -> PlaceResult:
         )
     top = rested.cloud.points[:, 2].max()
     message = f"{down} and its top at z = {top:.3f}. The wrist felt it land, and the cameras see it there."
+    message += " It slipped in the fingers on the way, and was measured again." * placer.slipped
     return PlaceResult.model_validate({**fields, "message": message})
 
 

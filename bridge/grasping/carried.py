@@ -24,7 +24,8 @@ HEARSAY = 0.05  # metres: how far a hidden point takes its answer from points th
 def came_along(views: Sequence[View], before: Cloud, after: Array, expected: Array, floor: float) -> Array:
     """For each point of `before`, which would be at `after` had it come along. `expected` is the first guess."""
     slack = np.minimum(before.tolerances, 0.002)
-    remains, left = sight(views, before.points, slack)
+    left = sight(views, before.points, slack)[1]
+    remains = np.any([_sees_above_floor(view, before.points, floor) for view in views], axis=0) & ~left
     arrived, missing = sight(views, after, slack)
     # A surface at the old place proves nothing if it may be the floor, or the lifted object's lower part.
     telling = before.points[:, 2] > floor + 2 * before.tolerances
@@ -40,6 +41,12 @@ def came_along(views: Sequence[View], before: Cloud, after: Array, expected: Arr
     distances, nearest = KDTree(before.points[decided]).query(before.points, VOTERS)
     votes = moved[decided][nearest].mean(1) > 0.5
     return np.where(expected, votes | (distances[:, -1] > HEARSAY), votes & (distances[:, -1] < HEARSAY / 3))
+
+
+def _sees_above_floor(view: View, points: Array, floor: float) -> Array:
+    """A surface at each point, which this view can tell from the floor: a far camera cannot, for a pen's top."""
+    tolerance = view.tolerance(np.linalg.norm(points - view.eye, axis=1))
+    return view.sees_surface_at(points) & (points[:, 2] - floor > 1.5 * tolerance)
 
 
 def as_now_seen(carried: Cloud, seen: Cloud, views: Sequence[View], earlier: Sequence[View]) -> Cloud:

@@ -13,22 +13,23 @@ from bridge.core.observations import Observations
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
 from bridge.geometry import UP, Array, describe, norm, triple
-from bridge.grasping.attached import AttachedObject
+from bridge.grasping.attached import AttachedObject, outline_middle
 from bridge.grasping.orienting import Stance, grips_towards, present_up, side_to_rest_on, stood
 from bridge.grasping.signals import holding
 from bridge.parameters import ORIENTING
 from bridge.perception.cloud import Cloud
+from bridge.steps.carrying import measure_again
 from bridge.steps.confirming import Lifted
 from bridge.steps.landing import land
 from bridge.steps.placing import Landing, ObjectDoesNotFit, aim, plan_landing, surface_below
 from bridge.steps.reaching import Reach, Target, plan_grasp
 from bridge.steps.refusing import NoGrasp
-from bridge.steps.releasing import release, require_stayed
+from bridge.steps.releasing import OffCentre, release, require_stayed
 
 MARK_UNCERTAINTY = 0.003  # metres
 GOOD_GRIP = 2.0  # the cost below which no other direction is tried
 
-Grips = Sequence[tuple[Array, Array | None]]  # approaches and jaws, in base_link
+Grips = Sequence[tuple[Array | None, Array | None]]  # approaches and jaws, in base_link
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,23 @@ class Placer:
     observations: Observations
     pick_up: Callable[[Target, Reach], Lifted]
     regrasps: int = 0
+    slipped: bool = False  # on the way, after which it was measured again
+    _turned: Array | None = None  # the object's rotation from how it lay, when it was last let go
 
     def place(self, spot: Array, stance: Stance) -> Rested:
+        """One that ends beside the spot is picked up once more, with its shape as it is then seen."""
+        try:
+            return self._place(spot, stance)
+        except OffCentre as miss:
+            assert self._turned is not None
+            middle = np.append(outline_middle(miss.seen.points), spot[2])
+            try:
+                self.take_again(Rested(miss.seen, middle, self._turned), [(stance.approach, None)])
+            except CannotDo as problem:
+                raise miss if problem.code == Code.COLLISION else problem from None
+            return self._place(spot, stance)
+
+    def _place(self, spot: Array, stance: Stance) -> Rested:
         while True:
             try:
                 landing = self._plan(spot, stance)
@@ -58,7 +74,13 @@ class Placer:
                     raise
                 self._regrasp_for(spot, stance, problem)
             else:
-                return self._set_down(spot, stance, landing)
+                try:
+                    return self._set_down(spot, stance, landing)
+                except CannotDo as problem:
+                    if problem.code != Code.SLIPPED or self.slipped or self.scene.attached is None:
+                        raise
+                    self.slipped = True
+                    measure_again(self.scene, self.scene.attached)
 
     def rest(self, ups: Sequence[Array], spots: Sequence[Array], why: CannotDo) -> Rested:
         """Where it was picked, or else at one of `spots`, with the first of these directions up that it can be."""
@@ -81,7 +103,7 @@ class Placer:
         down = f"It was set down at {describe(rested.position)} for a new grip"
         found: list[tuple[Target, Reach]] = []
         for approach, jaw in grips:
-            target = Target(mark, triple(approach), None if jaw is None else triple(jaw))
+            target = Target(mark, *(None if way is None else triple(way) for way in (approach, jaw)))
             try:
                 found.append((target, plan_grasp(executor, scene, target)))
             except NoGrasp:
@@ -89,7 +111,8 @@ class Placer:
             if found[-1][1].grip.cost < GOOD_GRIP:
                 break
         if not found:
-            wanted = f"the hand cannot take it with approach {describe(grips[0][0], 2)}"
+            way = "again" if grips[0][0] is None else f"with approach {describe(grips[0][0], 2)}"
+            wanted = f"the hand cannot take it {way}"
             raise CannotDo(Code.COLLISION, f"{down}, but {wanted}. It stands there, and the hand is empty.")
         target, reach = min(found, key=lambda each: each[1].grip.cost)
         try:
@@ -131,7 +154,8 @@ class Placer:
         tcp = scene.state.tcp_pose()
         base = (tcp @ attached.base)[:3, 3]
         base[2] = np.clip(spot[2], base[2], base[2] + attached.unseen_height)
+        self._turned = tcp[:3, :3] @ attached.lay
         left = release(executor, scene, attached, landing.opening)
         seen, position = require_stayed(executor, scene, left, base, spot)
         settled = Rotation.align_vectors(*(each.points - each.points.mean(0) for each in (seen, left)))[0]
-        return Rested(seen, position, settled.as_matrix() @ tcp[:3, :3] @ attached.lay)
+        return Rested(seen, position, settled.as_matrix() @ self._turned)

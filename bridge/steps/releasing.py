@@ -18,6 +18,15 @@ from bridge.steps.gripping import open_fingers
 from bridge.steps.moving import clear_line, travel
 
 
+class OffCentre(CannotDo):
+    """The object stands as it should, beside the spot. `seen` has its points, in base_link."""
+
+    def __init__(self, seen: Cloud, off: float, **fields: object) -> None:
+        message = f"The object is down, but its middle is {off * 1000:.0f} mm from the spot: its shape was misjudged."
+        super().__init__(Code.DISPLACED, message, **fields)
+        self.seen = seen
+
+
 def release(executor: Executor, scene: PlanningScene, attached: AttachedObject, opening: float) -> Cloud:
     """Open to a width in metres, and back away. Returns the object's points in base_link, where it was let go."""
     executor.enter("release")
@@ -51,7 +60,7 @@ def require_stayed(
     if not sighting.decided:
         message = "The object landed and was released, but no camera can see it there. Move away and look."
         raise CannotDo(Code.UNCONFIRMED, message, **fields)
-    noise = min(float(view.noise(norm(base - view.eye))) for view in scene.views if view.fault is None)
+    noise = float(np.median([view.noise(norm(base - view.eye)) for view in scene.views if view.fault is None]))
     allowed = PLACING.off_centre + min(2 * noise, PLACING.off_centre_noise)
     if sighting.absent_share > PLACING.moved:
         motion = icp(left.points, seen.points)
@@ -70,10 +79,9 @@ def require_stayed(
         motion = icp(left.points, seen.points)
         left, base = left.moved(motion), base + (transform(motion, base) - base) * (1, 1, 0)
     # Part of it may have been hidden all along, so its outline is measured again now that it stands free.
-    off = norm(outline_middle(as_now_seen(left, seen, scene.views, earlier).points) - spot[:2])
-    if off > allowed:
-        message = f"The object is down, but its middle is {off * 1000:.0f} mm from the spot: its shape was misjudged."
-        raise CannotDo(Code.DISPLACED, message, **fields)
+    whole = as_now_seen(left, seen, scene.views, earlier)
+    if (off := norm(outline_middle(whole.points) - spot[:2])) > allowed:
+        raise OffCentre(whole, off, **fields)
     return left, base
 
 

@@ -158,7 +158,7 @@ class _Drawing:
     def __init__(self, upending: Upending, tcp: Array, zero: Array) -> None:
         self._upending, self._zero, self._axes = upending, zero[:3], upending.pivot[:3, [0, 2]]
         self._at = (transform(tcp, upending.tip) - upending.pivot[:3, 3]) @ self._axes
-        self._radius, self._felt = float(np.hypot(*self._at)), np.zeros(2)
+        self._radius, self._felt, self._lean = float(np.hypot(*self._at)), np.zeros(2), 0.0
         self._time_left = UPENDING.patience * self._radius / UPENDING.speed
 
     def __call__(self, pose: Array, wrench: Array) -> Array | None:
@@ -176,7 +176,8 @@ class _Drawing:
         giving = np.clip((pressing - wanted) / YIELDING.damping, -YIELDING.stream_speed, YIELDING.stream_speed)
         self._at = self._at + STREAM_PERIOD * (UPENDING.speed * is_gripping * along + giving * radial)
         lean = np.interp(angle, (UPENDING.sliding[0], self._upending.last_angle), (0, UPENDING.lean))
-        return self._upending.pose(self._at[0], self._at[1], float(lean))
+        self._lean = min(float(lean), self._lean + UPENDING.leaning_speed * STREAM_PERIOD)  # the angle may jump
+        return self._upending.pose(self._at[0], self._at[1], self._lean)
 
 
 def _standing(scene: PlanningScene, target: Target, upending: Upending) -> Target:
