@@ -311,7 +311,7 @@ class Wiping:
     dampings: tuple[float, float] = (60.0, 8000.0)  # N s/m
     slope_length: float = 0.003  # the least over which the surface's slope is learnt
     slope_time: float = 0.35
-    averaging: float = 0.15  # over which the force is judged
+    averaging: float = 0.1  # over which the force is judged
     zeroing: float = 0.2
     settling: float = 4.0  # the longest wait for the force to come right
     off_surface: float = 0.03  # from the plane of the path, at which the surface is lost

@@ -31,7 +31,8 @@ STANDS_OUT = 0.008  # metres above the surface, beyond their tolerance, from whi
 TOUCHING = 1.5  # newtons
 SMOOTHING = 0.4
 SHARP = np.cos(np.radians(20))  # of a bend in the path at which the hand stops
-FEEL_AHEAD = 0.003  # m/s at which it leaves such a stop
+FEEL_AHEAD = 0.003  # m/s at which it comes to such a stop
+CREEP = (0.0008, 0.002), (0.0008, 0.006)  # metres after it, and the m/s there: friction bends the fingers the other way
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ class Wiping:
             self._touched_at = height if self._felt > TOUCHING else None
             if height < -WIPING.search:
                 raise CannotDo(Code.NO_CONTACT, f"No surface was met by {describe(point)}. Check the path's height.")
-            return -WIPING.landing_speed * (1 if height > WIPING.hover / 4 else 0.4)
+            return -WIPING.landing_speed * (1 if height > WIPING.hover / 3 else min(0.4, self._force / 30))
         self._waited += STREAM_PERIOD
         if (depth := self._touched_at - height) > 2e-4 and self._felt < 0.9 * self._force:
             stiffness = max(self._felt - TOUCHING / 2, TOUCHING) / depth
@@ -169,6 +170,8 @@ class Wiping:
         from_stop = np.abs(self._stops - self.distance).min()
         straying = abs(np.mean(self._recent) - self._force) / WIPING.tolerance
         wanted = min(WIPING.speed, FEEL_AHEAD + np.sqrt(WIPING.acceleration * from_stop))
+        if (beyond := self.distance - self._stops[self._stops <= self.distance].max()) < CREEP[0][1]:
+            wanted = self._speed = min(wanted, float(np.interp(beyond, *CREEP)))
         wanted *= float(np.interp(straying, (0.35, 0.9), (1, 0.1)))
         change = WIPING.acceleration * STREAM_PERIOD
         self._speed += float(np.clip(wanted - self._speed, -3 * change, change))
