@@ -267,6 +267,8 @@ class Swinging:
     turning_speed: float = 0.45  # rad/s
     speed_per_newton: float = 0.0006  # m/s, towards an end stop: a door that meets its frame is as stiff as the arm
     curvature_doubt: float = 6.0  # per metre: one standard deviation before anything is felt
+    known_doubt: float = 0.5  # and for a new grip, once the hinge has been felt
+    good_enough: float = radians(3)  # beyond which it looks closer, and swings again
     radii: tuple[float, float] = (0.04, 1.2)  # from the hinge to the handle
     telling_arc: float = 0.04  # after which the hinge is known well enough to plan by
     telling_angle: float = radians(14)
@@ -274,7 +276,7 @@ class Swinging:
     fixed: float = 0.006  # of travel, within which a stop means that it did not move
     tolerance: float = radians(5)
     grip: float = 50.0
-    grips: int = 3
+    grips: int = 4
     panel_radius: float = 0.08  # round the handle, in which its door is looked for
     proud: tuple[float, float] = (0.005, 0.08)  # that a handle stands off its door
     flat: float = 0.003  # within which points lie on the door

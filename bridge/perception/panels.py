@@ -7,6 +7,7 @@ import numpy as np
 
 from bridge.geometry import Array, frame_from_axes, unit
 from bridge.parameters import SWINGING
+from bridge.perception.cloud import Cloud
 from bridge.perception.segmentation import clusters
 
 TRIALS, SAMPLED = 600, 900
@@ -14,6 +15,9 @@ FEWEST_POINTS = 40
 IN_FRONT = 1.5  # what a point in front of a plane counts against it: only the handle should be there
 REACH = 0.6  # metres from its handle within which a panel is followed
 SPACING = 0.008
+TURNS = np.radians(np.arange(-20, 20.1, 1))
+DEPTHS = np.arange(-0.02, 0.0061, 0.002)  # metres from its face to the one that is seen, which may be its back
+STRIP = 0.05  # metres to each side of the line from a handle to its hinge
 
 
 @dataclass(frozen=True)
@@ -73,3 +77,24 @@ def likely_hinges(points: Array, panel: Panel) -> list[Array]:
     extents = np.maximum((own @ ways.T).max(0), SPACING)
     order = np.argsort(-extents / (extents + np.roll(extents, 2)))
     return [extents[index] * unit(axes @ ways[index]) for index in order]
+
+
+def turn_of(cloud: Cloud, expected: Panel, axis: Array, to_hinge: Array) -> float | None:
+    """The radians about its hinge's axis by which a door is turned from where it is expected. None if it is unseen.
+
+    The whole way from the handle to the hinge is fitted, since noise tilts any small patch.
+    """
+    inward = unit(np.cross(axis, expected.normal))
+    sense = float(np.sign(inward @ to_hinge))
+    along, across, height = (
+        (cloud.points - expected.foot) @ np.column_stack([sense * inward, axis, expected.normal])
+    ).T
+    length = min(abs(inward @ to_hinge), REACH)
+    near = (along > 0) & (along < 0.85 * length) & (np.abs(across) < STRIP) & (np.abs(height) < 0.02 + 0.4 * along)
+    along, height, tolerances = along[near], height[near], cloud.tolerances[near]
+    misses = np.abs(height - np.tan(TURNS)[:, None, None] * along - DEPTHS[:, None])
+    scores = np.maximum(0, 1 - misses / (1.5 * SWINGING.flat)).sum(2)
+    on = misses[np.unravel_index(scores.argmax(), scores.shape)] < 1.5 * SWINGING.flat
+    if on.sum() < FEWEST_POINTS or np.ptp(along[on]) < length / 3:
+        return None
+    return -sense * float(np.arctan(np.polyfit(along[on], height[on], 1, w=1 / tolerances[on])[0]))

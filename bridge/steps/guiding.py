@@ -15,6 +15,7 @@ from bridge.parameters import GUIDING
 from bridge.ports import STREAM_PERIOD
 
 STRAIGHT = 1e-3  # per metre: the doubt in a rail's curvature
+NO_BEND = np.zeros(3)
 ARRIVED = 2e-5  # metres
 CRAWL = 0.05  # the least share of its speed that the hand keeps under load
 CATCHING_UP = 1.5  # per second: how fast the hand turns to where a new fit says that the handle points
@@ -69,11 +70,12 @@ class ArcFit:
     distance. That holds for a line too, and for any length of arc.
     """
 
-    def __init__(self, origin: Array, direction: Array, curvature_doubt: float) -> None:
+    def __init__(self, origin: Array, direction: Array, curvature_doubt: float, curvature: Array = NO_BEND) -> None:
         self._origin, self._axes = origin, frame_from_axes(direction, (1, 0, 0))
         doubts = np.array([GUIDING.scatter, GUIDING.direction_doubt, curvature_doubt])
         self._normal, self._moments = np.diag((GUIDING.scatter / doubts) ** 2), np.zeros((3, 2))
-        self.arc = Arc(origin, direction, np.zeros(3))
+        self._moments[2] = self._normal[2, 2] * (bend := curvature @ self._axes[:, :2])
+        self.arc = Arc(origin, direction, self._axes[:, :2] @ bend)
 
     def add(self, point: Array) -> None:
         local = (point - self._origin) @ self._axes
@@ -90,13 +92,23 @@ class GuidedMove:
     """A controller for `Executor.stream` that takes a pinched handle along its guide. Newtons, metres and seconds.
 
     grip: where the pads hold the handle, in the tool frame. zero: the wrench with nothing touched.
+    curvature, doubt: the first guess at the guide's bend, and one standard deviation of that, per metre.
     left: the metres still to go; None ends the move as "asked".
     """
 
-    def __init__(self, tcp: Array, grip: Array, way: Array, zero: Array, limit: float, doubt: float = STRAIGHT) -> None:
+    def __init__(
+        self,
+        tcp: Array,
+        grip: Array,
+        way: Array,
+        zero: Array,
+        limit: float,
+        doubt: float = STRAIGHT,
+        curvature: Array = NO_BEND,
+    ) -> None:
         self._grip, self._zero, self._limit, self._first = grip, zero[:3], limit, tcp[:3, :3]
         self.start = self.point = self._fitted = transform(tcp, grip)
-        self._fit, self._turns = ArcFit(self.start, way, doubt), doubt > STRAIGHT
+        self._fit, self._turns = ArcFit(self.start, way, doubt, curvature), doubt > STRAIGHT
         self._felt, self._speed, self._turned = np.zeros(3), 0.0, np.zeros(3)
         self._borne, self._stalled = 0.0, 0.0
         self.angle = self.distance = self.side_load = 0.0

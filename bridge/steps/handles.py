@@ -70,16 +70,20 @@ def find_handle(executor: Executor, scene: PlanningScene, position: Array) -> Ha
     except CannotDo:  # from afar, a small handle is lost in the noise
         if np.sum(np.linalg.norm(cloud - position, axis=1) < HANDLE_RADIUS) < FEWEST_POINTS:
             raise
-    if any(camera.mount == "flange" for camera in scene.config.cameras.values()):
-        _look_at(executor, scene, position, facing)
+    look_at(executor, scene, position, facing)
     return see_handle(scene, position, facing)
 
 
-def _look_at(executor: Executor, scene: PlanningScene, position: Array, facing: Array | None) -> None:
+def look_at(
+    executor: Executor, scene: PlanningScene, position: Array, facing: Array | None, rises: Sequence[float] = (0.7, 1.5)
+) -> bool:
+    """With a camera on the wrist, from the first of these slopes above `facing` that it can get to. False if none."""
+    if not any(camera.mount == "flange" for camera in scene.config.cameras.values()):
+        return False
     checker, now = scene.checker(), scene.state.tcp_pose()[:3, :3]
     eyes = [view.eye for view in scene.views if view.sees_surface_at(position[None])[0]]
     sides = [unit(eye - position) for eye in eyes] if facing is None else [facing]
-    for side, rise in product(sides, (0.7, 1.5)):
+    for side, rise in product(sides, rises):
         approach = -unit(side + rise * UP)
         try:
             pose = make_pose(turned_towards(now, approach), position - SWINGING.looking_distance * approach)
@@ -88,7 +92,9 @@ def _look_at(executor: Executor, scene: PlanningScene, position: Array, facing: 
             continue
         executor.enter("look")
         travel(executor, scene, path)
-        return scene.look()
+        scene.look()
+        return True
+    return False
 
 
 def share_within_reach(checker: CollisionChecker, joints: Array, arc: Arc, angle: float) -> float:

@@ -1,6 +1,6 @@
 """Taking a door or a lid round its hinge, with a new grip if the arm cannot go all the way with one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,18 +8,20 @@ from bridge.codes import Code
 from bridge.core.executor import Executor
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.geometry import Array, describe, invert, norm, transform, unit
+from bridge.geometry import Array, describe, invert, norm, rotation_about, transform, unit
 from bridge.grasping.signals import Sighting
 from bridge.motion.collision import CollisionChecker, CollisionError
 from bridge.parameters import SWINGING
-from bridge.perception.panels import Panel, find_panel, likely_hinges
-from bridge.steps.guiding import Arc, GuidedMove
-from bridge.steps.handles import Handle, plan_grip, see_handle, share_within_reach
-from bridge.steps.pinching import ON_A_CONTROL, Pinch, pinching
+from bridge.perception.cloud import Cloud
+from bridge.perception.panels import Panel, likely_hinges, turn_of
+from bridge.steps.guiding import NO_BEND, Arc, GuidedMove
+from bridge.steps.handles import Handle, look_at, plan_grip, see_handle, share_within_reach
+from bridge.steps.pinching import ON_A_CONTROL, Pinch, PinchPlan, pinching
 
 USUAL_RADIUS = 0.2  # metres from a handle to a hinge that cannot be seen
 THICKNESS = 0.025  # metres behind its face that count as the door
 BEYOND = 0.06  # metres past its handle that a door may reach
+SQUARELY = (0.0, -0.4, 0.3)  # rises, as for `look_at`
 GAIN = 0.1  # of the swing, that another grip must add to be worth taking
 MOVED_OFF = 0.5  # the share of the handle's points seen through, from which it is not where it was let go
 
@@ -41,17 +43,25 @@ class Swinging:
     def run(self, executor: Executor, scene: PlanningScene, handle: Handle) -> None:
         for grip in range(SWINGING.grips):
             arcs = [self.arc] if self.arc else self._guesses(scene, handle)
-            checker = _checker_without(scene, _door(scene, handle, arcs[0].radius))
-            plan = plan_grip(scene, handle, arcs, self.goal - self.angle, checker)
+            try:
+                plan = self._plan(scene, handle, arcs)
+            except CannotDo:  # its far side may be unseen, and so taken to be solid
+                if not look_at(executor, scene, handle.position, handle.panel.normal, SQUARELY):
+                    raise
+                handle = self._seen_again(scene, handle)
+                plan = self._plan(scene, handle, arcs)
             with pinching(executor, scene, plan, max(SWINGING.grip, 2 * self.limit), gentle=True) as pinch:
-                before = scene.state.tcp_pose()
+                before, stood = scene.state.tcp_pose(), scene.world.cloud
                 scene.world.forget(_door(scene, handle, arcs[0].radius))
                 done = self._with_one_grip(pinch, handle, may_go_back=grip == 0)
                 motion = scene.state.tcp_pose() @ invert(before)
+            if grip == 0:
+                handle = self._squared(stood, handle)[0]
             handle = self._require_stayed(executor, scene, handle, motion)
-            if done:
+            is_short = not self.at_stop and self.goal - self.angle > SWINGING.good_enough
+            if done and not (is_short and grip < SWINGING.grips - 1):
                 return
-            handle = see_handle(scene, handle.position, handle.panel.normal)
+            handle = self._seen_again(scene, handle)
         message = f"{self.summary}, and the arm can follow it no further with any grip"
         if isinstance(self.hindrance, CollisionError):
             raise CannotDo(self.hindrance.code, f"{message}: {self.hindrance.collision.cause}.")
@@ -60,6 +70,15 @@ class Swinging:
     @property
     def summary(self) -> str:
         return f"It swung {self.sense * self.angle:.2f} rad ({np.degrees(self.angle):.0f} degrees)"
+
+    def _seen_again(self, scene: PlanningScene, handle: Handle) -> Handle:
+        """Once the door has swung, the count of its angle knows its normal better than the patch round the handle."""
+        seen = see_handle(scene, handle.position, handle.panel.normal)
+        return replace(seen, panel=Panel(seen.panel.foot, handle.panel.normal)) if self.arc else seen
+
+    def _plan(self, scene: PlanningScene, handle: Handle, arcs: list[Arc]) -> PinchPlan:
+        checker = _checker_without(scene, _door(scene, handle, arcs[0].radius))
+        return plan_grip(scene, handle, arcs, self.goal - self.angle, checker)
 
     def _guesses(self, scene: PlanningScene, handle: Handle) -> list[Arc]:
         way = self.sense * handle.panel.normal
@@ -73,7 +92,8 @@ class Swinging:
         executor, scene, began = pinch.executor, pinch.scene, self.angle
         way = self.arc.tangent if self.arc else self.sense * handle.panel.normal
         tcp, wanted = scene.state.tcp_pose(), self.goal - began
-        move = GuidedMove(tcp, pinch.point, way, pinch.zero, self.limit, SWINGING.curvature_doubt)
+        bend = (SWINGING.known_doubt, self.arc.curvature) if self.arc else (SWINGING.curvature_doubt, NO_BEND)
+        move = GuidedMove(tcp, pinch.point, way, pinch.zero, self.limit, *bend)
         try:
             self._go(pinch, move, wanted, feeling=True)
             if move.ending != "asked":
@@ -135,15 +155,23 @@ class Swinging:
         position, normal = transform(motion, handle.position), motion[:3, :3] @ handle.panel.normal
         moved = Handle(position, handle.cloud.moved(motion), Panel(transform(motion, handle.panel.foot), normal))
         sighting = Sighting.of_cloud(scene.views, moved.cloud, 0.004)
-        panel = find_panel(scene.world.latest.points, position, normal, np.radians(25))
         if sighting.decided and sighting.absent_share > MOVED_OFF:
             message = f"{self.summary}, but the handle is no longer at {describe(position)}: it moved when let go."
             raise CannotDo(Code.DISPLACED, f"{message} A lid stays open only past upright.", angle=None)
-        if panel is not None and self.arc is not None:
-            self.angle += float(np.arcsin(np.cross(normal, panel.normal) @ self.arc.axis))
-        elif not sighting.decided:
+        seen, further = self._squared(scene.world.latest, moved)
+        if abs(further or 0.0) > SWINGING.good_enough and look_at(executor, scene, position, normal):
+            seen, further = self._squared(scene.world.latest, moved)
+        if further is None and not sighting.decided:
             raise CannotDo(Code.UNCONFIRMED, f"{self.summary}, but no camera shows whether it stayed there. Look.")
-        return moved
+        self.angle += further or 0.0
+        return seen
+
+    def _squared(self, cloud: Cloud, handle: Handle) -> tuple[Handle, float | None]:
+        """With its door's normal as a cloud shows it, and the radians by which that is further round."""
+        panel = handle.panel
+        if self.arc is None or (turn := turn_of(cloud, panel, self.arc.axis, self.arc.centre - panel.foot)) is None:
+            return handle, None
+        return replace(handle, panel=Panel(panel.foot, rotation_about(self.arc.axis, turn) @ panel.normal)), turn
 
 
 def _door(scene: PlanningScene, handle: Handle, radius: float) -> Array:
