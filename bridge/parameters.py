@@ -250,6 +250,7 @@ class Guiding:
     creep: float = 0.008  # m/s at which a guide is first felt out
     speed_per_metre: float = 0.9  # m/s gained for each metre that it has been followed
     acceleration: float = 0.3  # m/s^2
+    braking: float = 0.05  # and before the end, so that the hand can give way as the arm catches up
     easy_load: float = 5.0  # across the way, from which the hand slows
     hard_load: float = 16.0  # and at which it all but stands
     side_load: float = 28.0  # at which it gives up
@@ -292,6 +293,7 @@ class Pushing:
     longest_stroke: float = 0.16
     speed: float = 0.06  # m/s
     run_ups: tuple[float, ...] = (0.012, 0.025, 0.04)
+    berth: float = 0.005  # that the fingers keep from the object as they come down: depth loses its edges
     heights: tuple[float, float] = (0.004, 0.012)  # of the fingertips above the surface
     leans: tuple[float, ...] = (radians(20), radians(12), radians(40), 0.0, radians(60))  # of the fingers, forwards
     spread: float = 0.55  # the fingers' share of the object's breadth

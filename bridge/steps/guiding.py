@@ -173,7 +173,7 @@ class GuidedMove:
         known = GUIDING.creep + GUIDING.speed_per_metre * abs(self.distance)
         ease = np.interp(side, (GUIDING.easy_load, GUIDING.hard_load), (1, CRAWL))
         ease *= np.interp(against / self._limit, (0.6, 1.0, 1.15), (1, 2 * CRAWL, 0))
-        wanted = min(float(ease) * min(known, fastest), np.sqrt(GUIDING.acceleration * remaining))
+        wanted = min(float(ease) * min(known, fastest), np.sqrt(GUIDING.braking * remaining))
         self._speed = min(wanted, self._speed + GUIDING.acceleration * STREAM_PERIOD, remaining / STREAM_PERIOD)
         return self._speed
 

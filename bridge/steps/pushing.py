@@ -29,6 +29,7 @@ ARRIVAL = SpeedZone(length=0.02, speed=0.1)
 OWN = 0.006  # metres from its points within which others are the object's too
 IN_THE_WAY = 12  # points of other things that block a stroke
 STEEPEST_SIDE = 0.7  # the tangent of the angle by which the jaw may turn to meet a slanting side
+SKIRT_SPACING = 0.004
 GROWN = 1.4  # times its outline's area, from which a segment has taken in a neighbour
 
 
@@ -102,8 +103,13 @@ def plan_stroke(scene: PlanningScene, puck: Puck, goal: Array) -> Stroke:
             try:
                 pose = scene.kinematics.pose(joints)
                 down = straight_path(scene.kinematics, joints, shifted(pose, (puck.height + 0.02) * UP))[::-1]
+                nearer = straight_path(scene.kinematics, joints, shifted(pose, PUSHING.berth * way))[-1]
+                nearer = straight_path(
+                    scene.kinematics, nearer, shifted(scene.kinematics.pose(nearer), puck.height * UP)
+                )
                 path = straight_path(scene.kinematics, joints, shifted(pose, run_up * way + shift))
                 beside.require_clear(down, "Behind the object")
+                beside.require_clear(nearer, "Behind the object")
                 passing.require_clear(path, "As it pushes,")
                 touch = straight_path(scene.kinematics, joints, shifted(pose, run_up * way))
                 beside.allowing((FINGER,)).require_clear(touch, "Before the fingertips touch the object,")
@@ -176,12 +182,10 @@ def _touches(scene: PlanningScene, puck: Puck, way: Array) -> Iterator[tuple[Arr
     """TCP poses and openings at which both fingertips touch the outline, one on each side of its middle."""
     gripper, axes = scene.gripper, np.column_stack([way, np.cross(UP, way)])
     height = float(np.clip(puck.height / 3, *PUSHING.heights))
-    low = puck.cloud[puck.cloud.points[:, 2] < puck.floor + height + 0.015]
-    whole = (puck.cloud.points - puck.middle) @ axes
-    outline = (low.points - puck.middle) @ axes
-    if len(low) < IN_THE_WAY or outline[:, 0].min() > whole[:, 0].min() + 0.015:  # its back is hidden
-        outline = whole
-    outline = _hull(outline * 1000)[:, 0] / 1000
+    # Its back may be hidden, and is then taken to hang straight down from its top.
+    points = np.vstack([puck.cloud.points, scene.world.skirt(puck.cloud.points, SKIRT_SPACING, puck.floor)])
+    low = points[points[:, 2] < puck.floor + height + 0.015]
+    outline = _hull(((low if len(low) >= IN_THE_WAY else points) - puck.middle) @ axes * 1000)[:, 0] / 1000
     noise = 0.25 * float(np.median(puck.cloud.tolerances))  # by which it widens an outline
     half = min(-outline[:, 1].min(), outline[:, 1].max())
     for share, lean in product((PUSHING.spread, PUSHING.spread / 2), PUSHING.leans):
