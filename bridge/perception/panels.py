@@ -89,7 +89,7 @@ def turn_of(cloud: Cloud, expected: Panel, axis: Array, to_hinge: Array) -> floa
     along, across, height = (
         (cloud.points - expected.foot) @ np.column_stack([sense * inward, axis, expected.normal])
     ).T
-    length = min(abs(inward @ to_hinge), REACH)
+    length = min(abs(float(inward @ to_hinge)), REACH)
     near = (along > 0) & (along < 0.85 * length) & (np.abs(across) < STRIP) & (np.abs(height) < 0.02 + 0.4 * along)
     along, height, tolerances = along[near], height[near], cloud.tolerances[near]
     misses = np.abs(height - np.tan(TURNS)[:, None, None] * along - DEPTHS[:, None])

@@ -124,6 +124,9 @@ def push_home(executor: Executor, scene: PlanningScene, attached: AttachedObject
             raise CannotDo(Code.JAMMED, message, attempts=attempt, depth=socket.depth - float(reached[2]))
         height = max(socket.depth, reached[2]) + INSERTING.peck
         _move_base(executor, scene, attached, transform(socket.frame, (*reached[:2], height)))
+        if end.ending != "contact" and reached[2] > -INSERTING.overshoot / 2:
+            message = f"The hand has no room to push the object beyond {describe(where)}, so it was not released."
+            raise CannotDo(Code.NO_CONTACT, f"{message} Grip it further from the end that goes in.", attempts=attempt)
         if end.ending != "contact":
             message = f"The object met no floor by {describe(where)}, so it was not released. Give a greater depth."
             raise CannotDo(Code.NO_CONTACT, message, attempts=attempt)

@@ -20,7 +20,7 @@ from bridge.motion.collision import CollisionChecker
 from bridge.motion.goals import require_reachable, solutions
 from bridge.motion.shapes import HELD
 from bridge.motion.straight import straight_prefix
-from bridge.parameters import PLACING
+from bridge.parameters import HOLDING, PLACING
 from bridge.perception.segmentation import FEWEST_POINTS, cluster_sizes, clusters
 from bridge.perception.world import THIN
 from bridge.steps.approaching import BLEND
@@ -186,10 +186,21 @@ def aim(
         return attached, landing
     executor.enter("carry")
     travel(executor, scene, landing.to_hover)
+    known = scene.world.cloud.points
     attached = stood(measure_again(scene, scene.attached), stance.up)
+    _forget_fringe_below(scene, attached, known)
     try:
         return attached, plan_landing(scene, attached, spot, stance)
     except CannotDo:  # it may land a little off, which the look after its release will tell
         if not scene.checker(support=spot[2]).is_clear(landing.descent):
             raise
         return attached, replace(landing, path=landing.descent)
+
+
+def _forget_fringe_below(scene: PlanningScene, attached: AttachedObject, known: Array) -> None:
+    """Points that appear under an object as it arrives over a spot that was clear are its own flying pixels."""
+    points, base = scene.world.cloud.points, (scene.state.tcp_pose() @ attached.base)[:3, 3]
+    radius = norm(attached.shape.half_size) + HOLDING.fringe
+    below = (np.linalg.norm(points[:, :2] - base[:2], axis=1) < radius) & (points[:, 2] < base[2] + HOLDING.fringe)
+    below[below] = np.isinf(KDTree(known).query(points[below], distance_upper_bound=HOLDING.fringe)[0])
+    scene.world.forget(below)

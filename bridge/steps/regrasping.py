@@ -103,7 +103,7 @@ class Placer:
         down = f"It was set down at {describe(rested.position)} for a new grip"
         found: list[tuple[Target, Reach]] = []
         for approach, jaw in grips:
-            target = Target(mark, *(None if way is None else triple(way) for way in (approach, jaw)))
+            target = Target(mark, None if approach is None else triple(approach), None if jaw is None else triple(jaw))
             try:
                 found.append((target, plan_grasp(executor, scene, target)))
             except NoGrasp:

@@ -17,6 +17,20 @@ def test_a_generated_chore_is_truly_done(name, seed):
     assert (outcome.result.status, right) == ("ok", True), outcome
 
 
+@pytest.mark.parametrize(
+    ("name", "seed"),
+    [
+        pytest.param("push", 710061, id="no camera sees the back of what is pushed"),
+        pytest.param("swing", 710065, id="a lid needs a second grip for its last degrees"),
+        pytest.param("swing", 710083, id="the arm lags as a swing ends"),
+        pytest.param("wipe", 710014, id="friction changes sides at a corner"),
+    ],
+)
+def test_a_hard_chore_is_truly_done(name, seed):
+    outcome, right = run_trial(name, seed, "field")
+    assert (outcome.result.status, right) == ("ok", True), outcome
+
+
 def test_what_cannot_be_done_gets_its_code_and_nothing_moves():
     with cell_with(block("cube", 0.5, 0.1)) as (cell, sim):
         cube, before = mark_top(cell, sim, "cube").id, sim.data.qpos.copy()
