@@ -16,7 +16,9 @@ ONTO_THE_PEG = 0.03  # metres
 
 
 def measure(cell: Cell, colour: str) -> SceneObject:
-    return cell.segment(find(cell.observe(), colour).mark(cell)).object
+    found = cell.segment(find(cell.observe(), colour).mark(cell)).object
+    assert found is not None
+    return found
 
 
 def stand_bottle(cell: Cell, instruction: str) -> None:
