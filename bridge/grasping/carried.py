@@ -49,11 +49,18 @@ def _sees_above_floor(view: View, points: Array, floor: float) -> Array:
     return view.sees_surface_at(points) & (points[:, 2] - floor > 1.5 * tolerance)
 
 
-def as_now_seen(carried: Cloud, seen: Cloud, views: Sequence[View], earlier: Sequence[View]) -> Cloud:
-    """Drop what is not there after all, and add what now hangs beside it where there was only air."""
+def as_now_seen(
+    carried: Cloud, seen: Cloud, views: Sequence[View], earlier: Sequence[View], guessed: bool = False
+) -> Cloud:
+    """Drop what is not there after all, and add what now hangs beside it where there was only air.
+
+    A shape that was `guessed` also takes in what adjoins it where the earlier views were blocked.
+    """
     gaps = KDTree(carried.points).query(seen.points, distance_upper_bound=BESIDE)[0]
     seen, gaps = seen[gaps < BESIDE], gaps[gaps < BESIDE]
     new = np.any([view.sees_through(seen.points, seen.tolerances) for view in earlier[-4:]], axis=0) | (gaps < 0.003)
+    if guessed:
+        new |= ~sight(earlier, seen.points)[0]
     seen, gaps = seen[new], gaps[new]
     labels = clusters(seen.points, 0.01)
     joined = np.isin(labels, labels[(gaps < 0.02) & (labels >= 0)]) & (cluster_sizes(labels) > 10)

@@ -156,6 +156,6 @@ class Placer:
         base[2] = np.clip(spot[2], base[2], base[2] + attached.unseen_height)
         self._turned = tcp[:3, :3] @ attached.lay
         left = release(executor, scene, attached, landing.opening)
-        seen, position = require_stayed(executor, scene, left, base, spot)
+        seen, position = require_stayed(executor, scene, left, base, spot, guessed=not attached.confirmed)
         settled = Rotation.align_vectors(*(each.points - each.points.mean(0) for each in (seen, left)))[0]
         return Rested(seen, position, settled.as_matrix() @ self._turned)

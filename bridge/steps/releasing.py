@@ -9,7 +9,7 @@ from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
 from bridge.geometry import Array, describe, norm, shifted, transform, triple
 from bridge.grasping.attached import AttachedObject, outline_middle
-from bridge.grasping.carried import as_now_seen
+from bridge.grasping.carried import as_now_seen, underside
 from bridge.grasping.signals import Sighting
 from bridge.parameters import HOLDING, PLACING
 from bridge.perception.cloud import Cloud
@@ -46,9 +46,12 @@ def release(executor: Executor, scene: PlanningScene, attached: AttachedObject, 
 
 
 def require_stayed(
-    executor: Executor, scene: PlanningScene, left: Cloud, base: Array, spot: Array
+    executor: Executor, scene: PlanningScene, left: Cloud, base: Array, spot: Array, guessed: bool = False
 ) -> tuple[Cloud, Array]:
-    """The object's points and the middle of its base, in base_link, where the cameras now see them."""
+    """The object's points and the middle of its base, in base_link, where the cameras now see them.
+
+    Its shape was `guessed` if no look after a lift has confirmed it.
+    """
     executor.enter("confirm")
     earlier = scene.world.recent_views()
     scene.look()
@@ -79,9 +82,11 @@ def require_stayed(
         motion = icp(left.points, seen.points)
         left, base = left.moved(motion), base + (transform(motion, base) - base) * (1, 1, 0)
     # Part of it may have been hidden all along, so its outline is measured again now that it stands free.
-    whole = as_now_seen(left, seen, scene.views, earlier)
+    whole = as_now_seen(left, seen, scene.views, earlier, guessed)
     if (off := norm(outline_middle(whole.points) - spot[:2])) > allowed:
         raise OffCentre(whole, off, **fields)
+    if base[2] > spot[2]:  # it landed early because it reaches lower, unless air is seen under it
+        base = np.append(base[:2], min(base[2], underside(whole, spot[2], scene.views)))
     return left, base
 
 
