@@ -78,10 +78,13 @@ def _plan(context: ToolContext, mouth: Mouth) -> tuple[Array, Tipping]:
 
 def _judge(pouring: Pouring, wanted: float | None, arrived: bool, spilled: Array | None) -> str:
     lighter = f"The held vessel is {pouring.mass * 1000:.0f} g lighter, give or take {pouring.uncertainty * 1000:.0f} g"
+    if not arrived and pouring.mass < pouring.uncertainty:
+        # A vessel that has turned in the fingers changes the pictures too, so a change alone proves no spill.
+        change = "" if spilled is None else f" The pictures differ at {describe(spilled)}: look there for a spill."
+        causes = "It may have been empty, or have turned in the fingers instead of tipping."
+        raise CannotDo(Code.UNCONFIRMED, f"{lighter}, and no camera sees anything arrive. {causes}{change}")
     if spilled is not None:
         raise CannotDo(Code.SPILLED, f"{lighter}, but something new lies outside the other, at {describe(spilled)}.")
-    if not arrived and pouring.mass < pouring.uncertainty:
-        raise CannotDo(Code.UNCONFIRMED, f"{lighter}, and no camera sees anything arrive. It may have been empty.")
     if wanted is not None and abs(pouring.mass - wanted) > pouring.tolerance(wanted):
         cause = "It is empty." if pouring.emptied and pouring.mass < wanted else "The contents came in a rush."
         raise CannotDo(Code.NOT_REACHED, f"{lighter}, where {wanted * 1000:.0f} g were asked for. {cause}")
