@@ -20,23 +20,28 @@ def attempt(task, seed):
         assert (untouched.success, untouched.score) == (False, 0)
         task.reference(cell, instance.instruction)
         done = judge(*state)
-    assert (done.success, done.score) == (True, 1), done.reason
-    assert instance.truth.disturbance is None or instance.truth.disturbance.began is not None
+    assert instance.truth.disturbance is None or instance.truth.disturbance.began is not None, done.reason
+    return done
 
 
 @pytest.mark.parametrize("task", [task for task in SUITE.tasks if task.name != "pour_part"], ids=lambda task: task.name)
 def test_reference_solves_a_hidden_scene(task):
-    attempt(task, 0)
+    done = attempt(task, 0)
+    assert (done.success, done.score) == (True, 1), done.reason
 
 
 def test_reference_pours_a_stated_mass_in_one_of_four_hidden_scenes():
     # Tumbling beads magnify a processor's rounding, so no one scene ends alike on every machine.
-    [task], failures = [task for task in SUITE.tasks if task.name == "pour_part"], []
+    failures = []
     for seed in range(4):
         try:
-            return attempt(task, seed)
-        except (AssertionError, bridge.ToolError) as failure:
+            done = attempt(SUITE.task("pour_part"), seed)
+        except bridge.ToolError as failure:
             failures.append(failure)
+            continue
+        if (done.success, done.score) == (True, 1):
+            return
+        failures.append(done.reason)
     pytest.fail(f"No scene was solved: {failures}")
 
 
