@@ -12,7 +12,7 @@ from bridge.geometry import UP, Array, frame_from_axes, make_pose, rotation_abou
 from bridge.motion.gripper import gripper_of
 from bridge.motion.kinematics import Kinematics
 from bridge.motion.robot import arm_shapes
-from bridge.motion.shapes import FINGER, Shape, camera_shape
+from bridge.motion.shapes import FINGER, FLANGE_FRAME, Shape, camera_shape, fixed_shape
 from bridge.ros.frames import Frame
 from bridge.ros_names import RosNames
 
@@ -22,7 +22,8 @@ def link_shapes(config: CellConfig) -> dict[str, list[Shape]]:
     names, gripper = RosNames.of(config), gripper_of(config)
     links = (names.root, *names.links, names.flange, names.tool)  # as shapes number their frames
     cameras = [camera_shape(camera.pose) for camera in config.cameras.values() if camera.mount == "flange"]
-    hand = (*gripper.palm_shapes, *gripper.finger_shapes(gripper.max_width, gripper.max_width))
+    attachments = [fixed_shape(box, FLANGE_FRAME) for box in config.attachments]
+    hand = (*attachments, *gripper.palm_shapes, *gripper.finger_shapes(gripper.max_width, gripper.max_width))
     shapes: dict[str, list[Shape]] = {name: [] for name in (*links, *names.fingers)}
     for shape in (*arm_shapes(Kinematics.of(config).model), *cameras, *(s for s in hand if s.name != FINGER)):
         shapes[links[shape.frame]].append(shape)

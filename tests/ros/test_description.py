@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 import pytest
 
-from bridge.config import ArmGeometry, CellConfig, ToolMount
+from bridge.config import ArmGeometry, Box, CellConfig, ToolMount
 from bridge.motion.kinematics import Kinematics
 from bridge.motion.robot import RobotVolume
 from bridge.ros import description
@@ -12,7 +12,8 @@ from bridge.ros.frames import fixed_frames, moving_frames
 from bridge.ros_names import RosNames, ros_name
 from bridge.sim_backend.model import MOUNTINGS
 
-CONFIG = CellConfig(cameras=MOUNTINGS, tool=ToolMount(point=(0.001, 0, 0.16), yaw=0.3))
+LAMP = Box(name="lamp", centre=(0, -0.1, 0.04), size=(0.04, 0.06, 0.03))
+CONFIG = CellConfig(cameras=MOUNTINGS, tool=ToolMount(point=(0.001, 0, 0.16), yaw=0.3), attachments=(LAMP,))
 JOINTS = np.random.default_rng(0).uniform(-3, 3, (5, 6))
 
 
