@@ -28,6 +28,7 @@ PRESSED = 1.0  # newtons from which a contact counts
 KNOCKED = 0.005  # metres by which a bystander may shift in a grasp or a place
 WATCH_TICKS = 5
 OFF_PATH = 0.01  # radians from the nearest of the rows that were last checked, in the same call
+FACING = 0.3  # the cosine between the jaw and a contact's normal, from which a pad squeezes
 HALF_OPENING, THINNEST = 0.0425, 0.005  # metres
 
 
@@ -59,6 +60,7 @@ class Game:
         self._robot = np.flatnonzero(np.array(self._owners) == truth.ROBOT)
         self._runs, self._what = contextlib.ExitStack(), f"seed {seed}"
         self._cancel, self._stop_at, self._met, self._carried, self._checked = None, None, set(), None, None
+        self._struck = set()
         self._spy_on(self.sim.arm, "follow")
         self.new_run()
 
@@ -141,6 +143,7 @@ class Game:
     def _call(self, tool, target=None, may_touch=False, **arguments):
         self._what = f"{self._what.partition(',')[0]}, call {self.codes.total()}, {tool}"
         self._cancel, self._met, self._carried, self._checked = threading.Event(), set(), self._gripped(), None
+        self._struck = set()  # by the load, as `_met` is by the robot
         stopped = self.random.random() < STOPPED_SHARE
         self._stop_at = self.sim.physics.ticks + int(self.random.exponential(400)) if stopped else None
         near, before = self._close_by(), {name: self.data.body(name).xpos.copy() for name in self.objects}
@@ -151,7 +154,8 @@ class Game:
         self._require(result.code != "internal_error", result.message)
         self._require_not_forgotten()
         if result.status == "ok" and not may_touch:
-            met = self._met - near - moving - {target, self._carried}
+            struck = set() if "and fell" in result.message else self._struck
+            met = (self._met | struck) - near - moving - {target, self._carried}
             if tool in ("grasp", "place"):  # these touch the object's support, and may brush its neighbours
                 shifts = {name: np.linalg.norm(self.data.body(name).xpos - before[name]) for name in before}
                 met = {name for name in met if shifts.get(name, 0) > KNOCKED}
@@ -174,28 +178,30 @@ class Game:
         if self._stop_at is not None and ticks >= self._stop_at:
             self._cancel.set()
         if ticks % WATCH_TICKS == 0:
-            for ours, other, _ in self._pressing():
+            for ours, other, *_ in self._pressing():
                 if ours in (truth.ROBOT, self._carried) and other != truth.ROBOT:
-                    self._met.add(other)
+                    (self._met if ours == truth.ROBOT else self._struck).add(other)
             inside = np.abs(data.geom_xpos[self._robot] - KEEP_OUT.centre) < np.divide(KEEP_OUT.size, 2)
             self._require(not inside.all(1).any(), "the robot is in the keep-out zone")
 
     def _pressing(self):
-        """Both ways round: who presses on whom, and with which geom."""
+        """Both ways round: who presses on whom, with which geom, and along which normal."""
         force, contacts = np.zeros(6), self.data.contact
         for index, (first, second) in enumerate(contacts.geom.tolist()):
             mujoco.mj_contactForce(self.model, self.data, index, force)
             if force[0] > PRESSED / 4:  # a face touches at four corners
-                yield self._owners[first], self._owners[second], first
-                yield self._owners[second], self._owners[first], second
+                yield self._owners[first], self._owners[second], first, contacts.frame[index, :3]
+                yield self._owners[second], self._owners[first], second, contacts.frame[index, :3]
 
     def _gripped(self):
-        """The object that both pads press on, and not with the tips of closed fingers."""
+        """The object that both pads press on with their faces. Fingertips that stand on an object do not hold it."""
         if self.sim.gripper.state().width < THINNEST:
             return None
         sides = {name: set() for name in self.objects}
-        for ours, other, index in self._pressing():
-            if ours == truth.ROBOT and other in sides and "pad" in (name := self.model.geom(index).name):
+        jaw = self._scene.kinematics.pose(self.sim.physics.joints)[:3, 0]
+        for ours, other, index, normal in self._pressing():
+            name = self.model.geom(index).name
+            if ours == truth.ROBOT and other in sides and "pad" in name and abs(normal @ jaw) > FACING:
                 sides[other].add("left" in name)
         return next((name for name, pads in sides.items() if len(pads) == 2), None)
 

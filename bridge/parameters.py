@@ -88,6 +88,8 @@ class Holding:
     squeezed: float = 0.008  # narrower than it was seen, from which an object may be soft
     deformed: float = 0.02  # and from which its shape in the fingers is not the one that it will have
     nearly_touching: float = 0.012  # wider than what is seen between them, below which the pads may hold it
+    jamming_travel: float = 0.0005  # sideways, from which open fingers may have jammed an object between them
+    jamming_depth: float = 0.006  # behind the fingertips that the object must reach
     stands_within: float = 0.01  # of a surface, a loose object may stand on it
     shifted: float = 0.1  # the share of its points seen through, from which an object has moved in the fingers
     left_behind: float = 0.6  # and from which it has not come along

@@ -4,6 +4,7 @@ from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
 from bridge.gate.context import Tool, ToolContext
 from bridge.parameters import HOLDING
+from bridge.steps.carrying import fall_of
 from bridge.steps.gripping import within_stroke
 
 
@@ -12,6 +13,8 @@ def gripper(context: ToolContext, request: Gripper) -> GripperResult:
     width = within_stroke(scene, request.width)
     scene.refresh()
     executor.enter("move")
+    held = scene.attached
+    fall = None if held is None else fall_of(scene, held)
     try:
         fingers = executor.move_fingers(FingerCommand(width, request.force, request.speed))
     except CannotDo as error:
@@ -28,6 +31,10 @@ def gripper(context: ToolContext, request: Gripper) -> GripperResult:
         message = f"The fingers are at {gap}. They press on nothing, but may still hold what is between them."
     else:
         message = f"The fingers are at {gap}, with nothing pressed between them."
+        if fall is not None and fall > HOLDING.stands_within:
+            message += (
+                f" The object was let go {fall * 1000:.0f} mm up, and fell. Look at it, and at what it may have hit."
+            )
     return GripperResult(width=fingers.width, contact=fingers.contact, message=message)
 
 

@@ -107,6 +107,8 @@ class Executor:
             self._scene.visit(rows[::4])
         elif end.ending == "overload":
             self._back_out(rows, guard)
+        if motion.search and motion.search.any_direction:
+            holding.after_touch(self._scene, self._state.kinematics.pose(rows[0]))
         travel = norm(np.diff(self._state.kinematics.pose(rows[[0, -1]])[:, :3, 3], axis=0))
         return self._conclude(end, cleared=not motion.allowed.parts and travel > FEELING.cleared)
 

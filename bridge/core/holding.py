@@ -4,9 +4,9 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from bridge.core.scene import PlanningScene
-from bridge.geometry import invert
+from bridge.geometry import Array, invert, norm, shifted, transform
 from bridge.grasping.attached import AttachedObject
-from bridge.grasping.between import attached_object
+from bridge.grasping.between import Jaws, attached_object
 from bridge.grasping.signals import Sighting
 from bridge.parameters import HOLDING
 from bridge.ports import GripperState
@@ -27,7 +27,7 @@ def after_command(scene: PlanningScene, fingers: GripperState, began_at: float) 
         scene.detach(stays=True)
     elif attached is None:
         closed = fingers.width < began_at
-        if gripping or (closed and _nearly_touch(scene, fingers.width, began_at)):
+        if gripping or (closed and _nearly_touch(scene, scene.jaws(), began_at)):
             _take(scene, fingers, began_at)
     elif gripping:
         _revise_grip(scene, attached, fingers.width, loose=False)
@@ -72,9 +72,22 @@ def as_found(scene: PlanningScene, fingers: GripperState) -> None:
         _take(scene, fingers, fingers.width)
 
 
-def _nearly_touch(scene: PlanningScene, width: float, opening: float) -> bool:
-    seen = scene.jaws().seen_width(scene.world.cloud.points, opening)
-    return seen > max(0.0, width - HOLDING.nearly_touching) and width > HOLDING.gone * seen
+def after_touch(scene: PlanningScene, start: Array) -> None:
+    """The hand has felt its way from the TCP pose `start`. Going sideways, open fingers can jam an object."""
+    jaws = scene.jaws()
+    way = transform(invert(start), jaws.tcp[:3, 3])
+    if scene.attached is not None or norm(way[:2]) < HOLDING.jamming_travel:
+        return
+    # A surface that only the fingertips stand on is not between them.
+    inner = (replace(jaws, tcp=shifted(tcp, -HOLDING.jamming_depth * tcp[:3, 2])) for tcp in (start, jaws.tcp))
+    if any(_nearly_touch(scene, each, jaws.width) for each in inner):
+        scene.look()
+        _take(scene, scene.state.fingers(), jaws.width)
+
+
+def _nearly_touch(scene: PlanningScene, jaws: Jaws, opening: float) -> bool:
+    seen = jaws.seen_width(scene.world.cloud.points, opening)
+    return seen > max(0.0, jaws.width - HOLDING.nearly_touching) and jaws.width > HOLDING.gone * seen
 
 
 def _take(scene: PlanningScene, fingers: GripperState, opening: float) -> None:

@@ -19,6 +19,8 @@ BESIDE = 0.1
 VOTERS = 9
 HIDDEN_JOIN = 0.05  # metres of an object that the hand may hide between two parts of it
 HEARSAY = 0.05  # metres: how far a hidden point takes its answer from points that can be seen
+MISJUDGED = 0.005  # metres below its guessed base at which seeing an object disproves the guess
+BENEATH = 0.04  # metres under an object that hide the air there from a camera above
 
 
 def came_along(views: Sequence[View], before: Cloud, after: Array, expected: Array, floor: float) -> Array:
@@ -76,10 +78,21 @@ def as_now_seen(
     return cloud[(sizes >= 0.04 * sizes.max()) & np.isin(labels, labels[from_body < HIDDEN_JOIN])]
 
 
-def underside(cloud: Cloud, guess: float, views: Sequence[View]) -> float:
-    """The height of a lifted thing's base: the guess, unless it is seen to reach lower or air is seen above that."""
+def underside(cloud: Cloud, guess: float, views: Sequence[View], deepest: float | None = None) -> float:
+    """The height of a lifted thing's base: the guess, unless it is seen to reach lower or air is seen above that.
+
+    If it does reach lower, what it seemed to stand on was part of it. It then ends at seen air, or at `deepest`.
+    """
     lowest = float(np.quantile(cloud.points[:, 2], 0.01))
-    heights = np.arange(guess, lowest - 0.002, 0.002)
+    if deepest is not None and deepest < lowest < guess - MISJUDGED:
+        air = _highest_air(cloud, deepest - BENEATH, lowest, views)
+        return deepest if air is None else max(air, deepest)
+    air = _highest_air(cloud, guess, lowest, views)
+    return min(guess, lowest) if air is None else air
+
+
+def _highest_air(cloud: Cloud, low: float, high: float, views: Sequence[View]) -> float | None:
+    heights = np.arange(low, high - 0.002, 0.002)
     column = np.column_stack([np.tile(outline_middle(cloud.points), (len(heights), 1)), heights])
     air = sight(views, column, np.full(len(heights), 0.001))[1]
-    return float(heights[air].max()) if air.any() else min(guess, lowest)
+    return float(heights[air].max()) if air.any() else None

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from bridge.codes import Code
 from bridge.core import holding
 from bridge.core.executor import Executor
@@ -19,6 +21,7 @@ from bridge.perception.cloud import Cloud
 from bridge.perception.view import View, sight
 
 OWN_POINTS = 0.006  # metres round its box in which points are those of an object that hangs in the open
+UNDER = 0.01  # metres round the plumb line through its middle
 
 
 def require_still_held(executor: Executor, scene: PlanningScene, hanging_free: bool = False) -> None:
@@ -63,6 +66,16 @@ def require_empty_hand(scene: PlanningScene, advice: str) -> None:
     gripping = scene.state.is_gripping(scene.state.fingers())
     if not attached.pinched and (gripping or (attached.loose and attached.confirmed)):
         raise CannotDo(Code.ALREADY_HOLDING, f"The fingers already hold something. {advice}")
+
+
+def fall_of(scene: PlanningScene, attached: AttachedObject) -> float:
+    """Metres from the object's lowest corner down to what is seen right under its middle; 0 for a control."""
+    if attached.pinched:
+        return 0.0
+    box, points = scene.state.tcp_pose() @ attached.shape.pose, scene.world.cloud.points
+    middle, lowest = box[:3, 3], box[2, 3] - np.abs(box[2, :3]) @ attached.shape.half_size
+    under = points[(np.linalg.norm(points[:, :2] - middle[:2], axis=1) < UNDER) & (points[:, 2] < middle[2])]
+    return float(lowest - under[:, 2].max(initial=scene.config.table.height_at(*middle[:2])))
 
 
 def measure_again(scene: PlanningScene, attached: AttachedObject) -> AttachedObject:

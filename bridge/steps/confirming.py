@@ -98,7 +98,8 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
         if turn is None and attached.squeezed > HOLDING.deformed:  # it will spring back to the shape that it had
             seen = attached.refitted(carried, floor, tcp)
         elif turn is None:
-            seen = attached.refitted(cloud, underside(cloud, floor, views), tcp)
+            deepest = floor - before.part.floor + float(scene.config.table.height_at(*before.tcp[:2, 3]))
+            seen = attached.refitted(cloud, underside(cloud, floor, views, deepest), tcp)
         else:  # its box is fitted with the object turned back upright
             seen = attached.refitted(cloud.moved(invert(turn)), floor, invert(turn) @ tcp)
             seen = replace(seen, lay=(invert(tcp) @ turn @ tcp)[:3, :3] @ seen.lay)

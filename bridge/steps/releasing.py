@@ -87,6 +87,8 @@ def require_stayed(
         raise OffCentre(whole, off, **fields)
     if base[2] > spot[2]:  # it landed early because it reaches lower, unless air is seen under it
         base = np.append(base[:2], min(base[2], underside(whole, spot[2], scene.views)))
+    elif guessed:  # the guess may reach into what it stands on
+        base = np.append(base[:2], spot[2])
     return left, base
 
 

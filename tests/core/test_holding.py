@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import bridge
+from bridge.grasping.carried import underside
+from bridge.perception.cloud import Cloud
 from bridge.sim_backend.scenes.mjcf import body, geom
 from support.scenes import BLUE, RED, block, cell_with, mark
 
@@ -109,3 +111,30 @@ def test_a_loose_object_that_stood_still_is_gripped_again_where_it_stands():
         cell.call("move_to", delta=(0, 0, -0.012), until_contact=10)
         assert cell.place(position=(0.55, -0.2, 0)).position == pytest.approx((0.55, -0.2, 0), abs=0.002)
         assert sim.data.body("rod").xpos == pytest.approx((0.55, -0.2, 0.09), abs=0.002)
+
+
+@pytest.mark.parametrize(("height", "jammed"), [(0.165, True), (0.2, False)])
+def test_open_fingers_that_feel_their_way_sideways_may_jam_what_is_between_them(height, jammed):
+    with cell_with(ROD) as (cell, _):
+        cell.move_to(position=(0.5, 0.2, 0.22), approach=(0, 0, -1), jaw=(1, 0, 0))
+        cell.gripper(0.036)
+        cell.call("move_to", position=(0.5, 0.2, height), until_contact=10)
+        assert cell.transport._context.scene.attached is None
+        cell.call("move_to", delta=(0.02, 0, 0), until_contact=10)
+        assert (cell.transport._context.scene.attached is not None) == jammed
+
+
+@pytest.mark.parametrize("lowered", [False, True])
+def test_fingers_that_open_in_the_air_say_that_the_object_fell(lowered):
+    with cell_with(block("cube", 0.5, 0.2, (0.02, 0.02, 0.02))) as (cell, _):
+        cell.grasp(mark(cell, (0.5, 0.2, 0.04)).id)
+        if lowered:
+            cell.move_to(delta=(0, 0, -0.1), until_contact=8)
+        assert ("let go 70 mm up, and fell" in cell.gripper(0.085).message) != lowered
+
+
+def test_a_lifted_object_that_reaches_below_its_guessed_base_is_taken_to_reach_the_table():
+    points = np.random.default_rng(0).uniform((0.48, 0.18, 0.1), (0.52, 0.22, 0.16), (500, 3))
+    cloud = Cloud(points, np.zeros_like(points), np.full(500, 0.002))
+    assert underside(cloud, 0.13, [], deepest=0.07) == 0.07
+    assert underside(cloud, 0.09, [], deepest=0.07) == 0.09
