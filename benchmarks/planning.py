@@ -80,7 +80,7 @@ def compare(context, request, rows):
     travel = checker.travelling(checker.start, goals[0])
     waypoints, searching = rrt_connect(travel.is_clear, checker.start, goals[0])
     if waypoints is not None:
-        path = blend([line(*ends, FINE_STEP) for ends in pairwise(waypoints)], travel)
+        path = blend([line(*ends, FINE_STEP, LEVERS) for ends in pairwise(waypoints)], travel)
         row |= {"ompl duration": context.scene.motion(path).trajectory.duration, "ompl search": preparing + searching}
         rows.append(row | {"ompl": preparing + time.perf_counter() - began})
     return Result()

@@ -29,6 +29,7 @@ KNOCKED = 0.005  # metres by which a bystander may shift in a grasp or a place
 WATCH_TICKS = 5
 OFF_PATH = 0.01  # radians from the nearest of the rows that were last checked, in the same call
 FACING = 0.3  # the cosine between the jaw and a contact's normal, from which a pad squeezes
+PAD_DEPTHS = (0.0, 0.008)  # metres beyond the TCP
 HALF_OPENING, THINNEST = 0.0425, 0.005  # metres
 
 
@@ -206,10 +207,10 @@ class Game:
         return next((name for name, pads in sides.items() if len(pads) == 2), None)
 
     def _between_the_pads(self):
-        """The object that the line between the pads passes through. `place` grips it again."""
+        """The object that a line between the pads passes through. `place` grips it again."""
         pose = self._scene.kinematics.pose(self.sim.physics.joints)
-        for name, way in product(self.objects, (1, -1)):
-            index, start = self.model.body(name).geomadr[0], pose[:3, 3] - way * HALF_OPENING * pose[:3, 0]
+        for name, way, depth in product(self.objects, (1, -1), PAD_DEPTHS):
+            index, start = self.model.body(name).geomadr[0], (pose @ (-way * HALF_OPENING, 0, depth, 1))[:3]
             shape = self.data.geom_xpos[index], self.data.geom_xmat[index], self.model.geom_size[index]
             if 0 <= mujoco.mju_rayGeom(*shape, start, way * pose[:3, 0], self.model.geom_type[index]) < HALF_OPENING:
                 return name
