@@ -23,6 +23,7 @@ LABEL = "poses file"
 MAX_POSES, MAX_FILE_SIZE, LONGEST_LINE = 200, 1_000_000, 10_000
 COMMENT = r"#(?![A-Z]{1,5}[/!?]).*"  # a spreadsheet's #N/A is none
 DECIMAL_COMMA = r"(?<=\d),(?=\d)"
+SUMMARY = r"((grand |sub-?)?totals?|sum|average|mean):?"  # a spreadsheet's last row
 JOINT_HEADINGS = ("pan|base", "lift|shoulder(?!.?pan)", "elbow", "wrist.?1", "wrist.?2", "wrist.?3")
 
 
@@ -86,6 +87,8 @@ def _read_rows(path: Path, text: str) -> list[list[float]]:
             columns = named if headed else None
             continue
         plain = len(numbers) == len(fields) == 6
+        if rows and re.fullmatch(SUMMARY, cells[0], re.IGNORECASE):
+            raise ArmbridgeError(f"{LABEL} {path}, line {number}: the row {cells[0]!r} is not a pose. Delete it")
         if columns is None and not rows and not plain and len(numeric) == 6:
             columns = [list(numeric)[place] for place in order]
         if columns is not None and set(columns) <= set(numeric) and (headed or len(numeric) == 6):

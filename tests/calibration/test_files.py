@@ -114,6 +114,7 @@ def test_taught_poses_are_read_as_people_write_them(tmp_path, text):
         ("0.1,(1.5),(1.2),(1.0),(1.5),0\n", "line 1"),
         ("1,#N/A,0,0,0,0,0\n2,0,0,0,0,0,0\n", "line 2"),
         ("n,pan,lift,elbow,wrist 1,wrist 2,wrist 3\n1,,0,0,0,0,0\n", "line 2"),
+        ("above,0.1,0,0,0,0,0\n" * 8 + "Total,0.8,0,0,0,0,0\n", "line 9: the row 'Total'"),
     ],
 )
 def test_bad_taught_poses_are_refused(tmp_path, text, cause):
