@@ -8,7 +8,7 @@ import numpy as np
 import bridge
 from benchmarks import shared
 from bridge.evaluation import Attempt
-from bridge.suites.manipulation import SUITE
+from bridge.suites.manipulation import SUITE, scanned_suite
 
 
 def run_episode(task, seed, split):
@@ -29,9 +29,11 @@ def main(arguments=None, suite=SUITE):
     parser.add_argument("--count", type=int, default=20, help="how many seeds a task (default 20)")
     parser.add_argument("--first-seed", type=int, default=shared.REPORTING_SEED)
     parser.add_argument("--split", choices=("hidden", "development"), default="hidden")
-    parser.add_argument("--tasks", nargs="+", choices=names, default=names)
+    parser.add_argument("--tasks", nargs="+", choices=names)
+    parser.add_argument("--scans", metavar="FOLDER", help="play the manipulation tasks that take scanned objects")
     options = parser.parse_args(arguments)
-    for task in map(suite.task, options.tasks):
+    suite = scanned_suite(options.scans) if options.scans else suite
+    for task in map(suite.task, options.tasks) if options.tasks else suite.tasks:
         successes, seconds, began = 0, [], time.process_time()
         for seed in shared.seeds(options):
             verdict, error, robot_time = run_episode(task, seed, options.split)

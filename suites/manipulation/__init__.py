@@ -1,6 +1,8 @@
 """The manipulation suite."""
 
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from bridge.evaluation import Suite, Task
 from bridge.evaluation.task import Solver
@@ -11,7 +13,7 @@ from .reference import chores as housekeeper
 from .reference import contact as toucher
 from .reference import posing as poser
 
-__all__ = ["SUITE"]
+__all__ = ["SUITE", "scanned_suite"]
 
 
 def _task(group: str, draw: variants.Draw, reference: Solver, summary: str) -> Task:
@@ -49,3 +51,11 @@ SUITE = Suite(
     ],
     "Tabletop tasks for the simulated cell. Hidden scenes vary layout, light, sensor noise and calibration.",
 )
+
+
+def scanned_suite(folder: str | Path) -> Suite:
+    """The tasks that a scanned object can take part in, each with one that the seed draws from a folder of meshes."""
+    scans = Path(folder).expanduser().absolute()
+    draws = arranging.put_in_tray, posing.stand_bottle, chores.stow_in_cupboard, chores.push_crate
+    tasks = [replace(SUITE.task(draw.__name__), build=partial(variants.build, draw, scans=scans)) for draw in draws]
+    return Suite("manipulation-scanned", tasks, "Tabletop tasks with the shapes and masses of scanned objects.")

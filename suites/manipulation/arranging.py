@@ -4,13 +4,14 @@ import numpy as np
 
 from . import goals
 from .layout import LOOSE_RADIUS, Layout, Problem
+from .scans import SMALL, scanned
 
 SIDES = {"to the left of": (0, 1), "to the right of": (0, -1), "beyond": (1, 0), "on the near side of": (-1, 0)}
 
 
 def put_in_tray(layout: Layout) -> Problem:
     tray, other = layout.tray(), layout.tray()
-    thing = layout.loose(str(layout.random.choice(("block", "cylinder"))))
+    thing = scanned(layout, SMALL) or layout.loose(str(layout.random.choice(("block", "cylinder"))))
     return Problem(
         f"Put the {thing.name} in the {tray.name}.",
         [goals.inside(thing.name, tray.name)],

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from bridge.geometry import invert, rotation_about, transform
+from bridge.geometry import Array, invert, rotation_about, transform
 from bridge.sim_backend.scenes.mjcf import body, geom
 from bridge.sim_backend.truth import pose_of, touching
 
 from . import goals, household
-from .layout import COLOURS, Layout, Problem
+from .layout import COLOURS, Item, Layout, Problem
+from .scans import CRATE, TIN, scanned
 
 BEADS, BEAD_MASS, BEADS_OFF = 24, 0.015, 3  # of `pour_part`: how many, kilograms each, and by how many it may miss
 SCRUBBING = 3.0  # newtons
@@ -76,7 +77,9 @@ def shut_door(layout: Layout) -> Problem:
 def stow_in_cupboard(layout: Layout) -> Problem:
     door = household.hinged(layout, "cupboard")
     layout.reserve(transform(door.front, (0, 0, 0.25))[:2], 0.06)
-    tin = layout.loose("cylinder", width=layout.between(0.04, 0.055), height=layout.between(0.09, 0.11))
+    tin = scanned(layout, TIN) or layout.loose(
+        "cylinder", width=layout.between(0.04, 0.055), height=layout.between(0.09, 0.11)
+    )
 
     def is_inside(model: mujoco.MjModel, data: mujoco.MjData) -> str | None:
         return None if "case" in touching(model, data, tin.name) else f"the {tin.name} is not in the cupboard"
@@ -138,16 +141,20 @@ def push_crate(layout: Layout) -> Problem:
     middle = np.array([layout.between(0.48, 0.56), layout.between(-0.1, 0.1)])
     for along in np.linspace(-length / 2 - 0.08, length / 2, 5):
         layout.reserve(middle + along * way, 0.11)
-    colour, size = (
-        layout.colour(),
-        (layout.between(0.05, 0.07), layout.between(0.046, 0.05), layout.between(0.02, 0.035)),
-    )
-    material = {"mass": layout.between(0.3, 1.2), "friction": layout.between(0.3, 1.0), "rgba": COLOURS[colour]}
-    crate = geom("box", size, (0, 0, size[2]), **material)
-    layout.bodies.append(body(f"{colour} crate", [crate], (*middle - way * length / 2, 0), layout.yaw()))
+    start = middle - way * length / 2
+    crate = scanned(layout, CRATE, start) or _crate(layout, start)
     circle = layout.mark(0.03, at=middle + way * length / 2)
     return Problem(
-        f"The {colour} crate is too wide to grip. Push it to within 1 cm of the middle of the {circle.name}.",
-        [goals.standing_near(f"{colour} crate", circle.name, 0.01)],
+        f"The {crate.name} is too wide to grip. Push it to within 1 cm of the middle of the {circle.name}.",
+        [goals.standing_near(crate.name, circle.name, 0.01)],
         layout.bystanders(),
     )
+
+
+def _crate(layout: Layout, at: Array) -> Item:
+    colour = layout.colour()
+    size = layout.between(0.05, 0.07), layout.between(0.046, 0.05), layout.between(0.02, 0.035)
+    material = {"mass": layout.between(0.3, 1.2), "friction": layout.between(0.3, 1.0), "rgba": COLOURS[colour]}
+    crate = geom("box", size, (0, 0, size[2]), **material)
+    layout.bodies.append(body(f"{colour} crate", [crate], (*at, 0), layout.yaw()))
+    return Item(f"{colour} crate", at, 2 * size[2])

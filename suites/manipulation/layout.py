@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -45,6 +46,9 @@ class Layout:
     random: np.random.Generator
     hidden: bool
     bodies: list[str] = field(default_factory=list)
+    scans: Path | None = None  # a folder of meshes, for the tasks that can take one
+    assets: list[str] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
     _taken: list[tuple[Array, float]] = field(default_factory=list)
     _spare_colours: list[str] = field(default_factory=lambda: list(COLOURS))
 

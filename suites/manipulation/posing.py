@@ -8,6 +8,7 @@ from bridge.sim_backend.scenes.mjcf import body, element, geom, open_box
 
 from . import goals, household
 from .layout import COLOURS, LOOSE_RADIUS, Layout, Problem
+from .scans import BOTTLE, scanned
 
 PEG_LENGTH, PEG_RISE = 0.09, np.radians(15)
 PLUG_PLAY, FACEPLATE = 0.0015, 0.016  # metres on each side
@@ -15,7 +16,9 @@ PLUG_PLAY, FACEPLATE = 0.0015, 0.016  # metres on each side
 
 def stand_bottle(layout: Layout) -> Problem:
     circle = layout.mark(0.05, at=layout.spot(0.1))
-    bottle = household.lying(layout, "bottle", layout.between(0.04, 0.06), layout.between(0.11, 0.17))
+    bottle = scanned(layout, BOTTLE, lying=True) or household.lying(
+        layout, "bottle", layout.between(0.04, 0.06), layout.between(0.11, 0.17)
+    )
     return Problem(
         f"Stand the {bottle.name} up, neck upwards, within 1.5 cm of the middle of the {circle.name}.",
         [goals.standing_near(bottle.name, circle.name, 0.015)],

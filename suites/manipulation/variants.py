@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -23,19 +24,19 @@ CAMERA_SHIFT, CAMERA_TURN = 0.04, np.radians(3)  # the most by which a fixed cam
 LEAVE_THE_REST = "Leave everything else where it is."
 
 
-def lay_out(draw: Draw, seed: int, split: Split) -> tuple[Layout, Problem]:
+def lay_out(draw: Draw, seed: int, split: Split, scans: Path | None = None) -> tuple[Layout, Problem]:
     random = np.random.default_rng([seed, zlib.crc32(f"{draw.__name__} {split}".encode())])
     while True:
-        layout = Layout(random, hidden=split == "hidden")
+        layout = Layout(random, hidden=split == "hidden", scans=scans)
         try:
             return layout, draw(layout)
         except NoRoom:
             continue
 
 
-def build(draw: Draw, seed: int, split: Split) -> Instance:
-    layout, problem = lay_out(draw, seed, split)
-    scene = Scene(draw.__name__, document(layout.bodies))
+def build(draw: Draw, seed: int, split: Split, scans: Path | None = None) -> Instance:
+    layout, problem = lay_out(draw, seed, split, scans)
+    scene = Scene(draw.__name__, document(layout.bodies, layout.assets), layout.files)
     if layout.hidden:
         backend = hidden_cell(scene, layout.random, problem.disturbance)
     else:
