@@ -10,7 +10,7 @@ from bridge.perception.inventory import Inventory
 from bridge.perception.objects import SeenObject
 from bridge.perception.overlay import draw_masks
 from bridge.perception.words import Wording, plain_scores, ranked, read_words
-from bridge.steps.finding import in_brief, issue_object, take_inventory
+from bridge.steps.finding import AS_ONE, in_brief, issue_object, take_inventory
 
 MAX_LISTED = 40
 WEAK = 0.35  # a name's score, under which absent objects' names often come
@@ -20,7 +20,8 @@ IN_PART = 0.5  # what is left of a score when a name could not be matched
 def find(context: ToolContext, request: Find) -> FindResult:
     observations, call, wording = context.observations, context.call, read_words(request.text)
     call.based_on.append(seen_in := observations.markable())
-    objects, scores, missing_extra = _scored(take_inventory(observations, context.scene), wording)
+    inventory = take_inventory(observations, context.scene)
+    objects, scores, missing_extra = _scored(inventory, wording)
     scores = ranked(wording, objects, scores)
     order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
     issued = [
@@ -28,7 +29,10 @@ def find(context: ToolContext, request: Find) -> FindResult:
         for rank, index in enumerate(order[:MAX_LISTED], 1)
     ]
     found, overlay = [each for each, _ in issued], None
-    message = _summary(found, len(order), len(objects), wording, missing_extra)
+    total = sum(each not in inventory.wholes for each in objects)
+    message = _summary(found, len(order), total, wording, missing_extra)
+    if parted := [str(rank) for rank, index in enumerate(order[:MAX_LISTED], 1) if objects[index].part.larger]:
+        message += f" Only colour parts number {', '.join(parted)} from what it touches. {AS_ONE}"
     if any(masks for _, masks in issued):
         view = max(observations.views, key=lambda view: [view.name in masks for _, masks in issued].count(True))
         labelled = {str(rank): masks[view.name] for rank, (_, masks) in enumerate(issued, 1) if view.name in masks}
@@ -40,7 +44,7 @@ def find(context: ToolContext, request: Find) -> FindResult:
 
 def _scored(inventory: Inventory, wording: Wording) -> tuple[list[SeenObject], Array, str]:
     """The objects, how well each fits, and how to install the extra if the words needed it."""
-    objects = inventory.objects
+    objects = inventory.objects + (inventory.wholes if len(set(wording.colours)) > 1 else [])
     if not wording.names:
         return objects, plain_scores(wording, objects) * (wording.is_plain or not wording.unusable), ""
     try:

@@ -27,6 +27,16 @@ class Inventory:
         self._finer: list[SeenObject] | None = None
         self._embeddings: list[Array] | None = None
 
+    @cached_property
+    def wholes(self) -> list[SeenObject]:
+        """Each group of objects that only colour parts, taken as one."""
+        parts = [each.part for each in self.objects]
+        wholes = {id(part.larger): part.larger for part in parts if part.larger is not None}.values()
+        return [
+            SeenObject(whole, self._views, [part for part in parts if part.larger is not whole], self._silhouettes)
+            for whole in wholes
+        ]
+
     def finer(self, models: VisionModels) -> list[SeenObject]:
         """The objects, with those that touch told apart."""
         if self._finer is None:

@@ -56,6 +56,11 @@ class SeenObject:
     def top(self) -> Array:
         return self.pose[:3, 3] + self.size[2] / 2 * UP
 
+    def is_like(self, part: Part) -> bool:
+        """Whether a part, which may be from an earlier look, has the same bounds."""
+        own, its = self.part.cloud.points, part.cloud.points
+        return bool(np.abs([own.min(0) - its.min(0), own.max(0) - its.max(0)]).max() < LINK)
+
     @cached_property
     def witnessed(self) -> "Witnessed":
         """What is kept for as long as its id lasts, which is not the images."""

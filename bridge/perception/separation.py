@@ -1,6 +1,7 @@
 """Parting the whole fused cloud into objects, by gaps, by what stands on what, and by plain colours."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -180,7 +181,10 @@ def _stands_on(points: Array, patch: Array, height: float) -> bool:
 
 
 def _by_colour(part: Part) -> list[Part]:
-    """Solids of plain colours that touch. Anything printed or hollow stays whole."""
+    """Solids of plain colours that touch. Anything printed or hollow stays whole.
+
+    They may as well be one object of several colours, so each has the whole as its `larger`.
+    """
     cloud = part.cloud
     shades, left = chromaticity(cloud.colours), np.ones(len(cloud), bool)
     colours: list[Array] = []
@@ -196,7 +200,9 @@ def _by_colour(part: Part) -> list[Part]:
         for rows in _groups(clusters(cloud.points[choices]), 2 * MIN_POINTS):
             if _is_solid(cloud.points[choices[rows]], cloud.points):
                 labels[choices[rows]], count = count, count + 1
-    return divided(part, labels) if count > 1 and np.mean(labels >= 0) > PLAIN else [part]
+    if count < 2 or np.mean(labels >= 0) <= PLAIN:
+        return [part]
+    return [replace(each, larger=part) for each in divided(part, labels)]
 
 
 def _is_solid(own: Array, all_points: Array) -> bool:

@@ -18,6 +18,8 @@ from bridge.perception.segmentation import Segmenter, hypotheses
 from bridge.perception.words import main_colour
 from bridge.perception.world import THIN, VOXEL, World
 
+AS_ONE = "If they are one object, find it by both its colours."
+
 
 def take_inventory(observations: Observations, scene: PlanningScene) -> Inventory:
     """Of the world model as it stands. What the hand holds is not in it."""

@@ -131,6 +131,17 @@ def test_what_stands_on_or_beside_another_is_told_apart():
     assert np.linalg.norm([[each.centre] for each in found] - np.array(centres), axis=2).min(0).max() < 0.004
 
 
+def test_an_object_of_two_colours_is_found_whole_by_both():
+    halves = [geom("box", (0.025, 0.025, 0.015), (0, 0, z), rgba=rgba) for z, rgba in ((0.015, RED), (0.045, BLUE))]
+    with cell_with(body("block", halves, (0.5, 0.1, 0)), block("other", 0.5, -0.1), sensors="realistic") as (cell, _):
+        (whole,) = cell.find("red and blue block").objects
+        assert whole.size == pytest.approx((0.05, 0.05, 0.06), abs=0.004)
+        assert "both its colours" in cell.find().message
+        assert "both its colours" in cell.segment(mark(cell, (0.5, 0.1, 0.06)).id).message
+        assert "both its colours" not in cell.segment(mark(cell, (0.5, -0.1, 0.04)).id).message
+        assert cell.segment(whole.id).object.size == pytest.approx(whole.size, abs=0.002)
+
+
 def test_field_cameras_give_sizes_flat_things_and_ids_that_last_until_the_object_moves():
     paint = {"contype": 0, "conaffinity": 0}
     spatula = [
