@@ -229,6 +229,7 @@ class Inserting:
     peck: float = 0.002  # that the object is raised between pushes
     release: float = 0.01  # wider than the object that the fingers open
     speed: float = 0.1  # m/s between pushes
+    droops: tuple[float, ...] = (0.0, radians(7), radians(14), radians(21))  # of a loose object in a side
 
 
 @dataclass(frozen=True)
@@ -242,6 +243,7 @@ class Routing:
 class Orienting:
     askew: float = radians(20)  # between a grip and a face, up to which it is that face that is set down
     tolerance: float = radians(3)
+    noise: float = radians(6)  # a turn that depth can feign
     regrasps: int = 3
     leans: tuple[float, ...] = (radians(45), radians(60), radians(30), radians(80))  # of a new grip, from the vertical
     quarter_turn: float = radians(115)  # an object that must tip further than this goes by way of its side
@@ -342,6 +344,8 @@ class Pouring:
     set_back: float = 0.5  # of the other's radius: what is poured flies on
     least_opening: float = 0.8  # as a share of the held vessel's
     weighing: float = 1.0
+    rim_grip: float = 2.0  # times the grip that flat faces would need: a round wall touches the pads on a line
+    sag: float = radians(12)  # by which the vessel may turn in the fingers all the same
     weighing_error: float = 0.05  # kilograms, in the weight that a grasp felt
     trickle: float = 0.015  # kilograms beyond the sensor's limit, from which something has flowed
     drift: float = 0.0022  # kilograms a second that a wrist sensor's zero may wander

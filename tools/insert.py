@@ -21,17 +21,16 @@ def insert(context: ToolContext, request: Insert) -> InsertResult:
     attached = stood(held, -(unit(request.tip) if request.tip else leading_end(held, scene.state.tcp_pose(), way_in)))
     socket = find_socket(scene, attached, spot, request.depth, way_in)
     carry_over(executor, scene, attached, socket)
-    attempts = push_home(executor, scene, attached, socket, request.force)
+    attempts, depth = push_home(executor, scene, attached, socket, request.force)
     base = base_of(scene, attached)
     left = release(executor, scene, attached, attached.width + INSERTING.release)
     try:
         if way_in[2] < INSERTING.downward:
             _, base = require_stayed(executor, scene, left, base, base)
         else:
-            require_still_in(executor, scene, left)
+            require_still_in(executor, scene, left, socket)
     except CannotDo as error:
         raise CannotDo(error.code, str(error), attempts=attempts) from error
-    depth = socket.depth - float((base - socket.frame[:3, 3]) @ socket.out)
     message = f"Pushed {depth * 1000:.0f} mm in, to {describe(base)}. The wrist felt it seat, and the cameras see it."
     return InsertResult(depth=depth, attempts=attempts, message=message)
 

@@ -11,11 +11,12 @@ from bridge.grasping.orienting import present_up
 from bridge.parameters import ORIENTING, POURING
 from bridge.perception.vessels import Mouth, find_mouth
 from bridge.steps.carrying import require_holding, require_still_held
+from bridge.steps.gripping import firm_up
 from bridge.steps.guiding import require_stream
 from bridge.steps.moving import travel
 from bridge.steps.pouring import Pouring, look_for_contents
 from bridge.steps.regrasping import Placer
-from bridge.steps.tipping import AwkwardGrip, Tipping, is_clear, plan_tipping
+from bridge.steps.tipping import AwkwardGrip, Tipping, greatest_twist, is_clear, plan_tipping
 
 from .grasp import pick_up
 
@@ -34,6 +35,7 @@ def pour(context: ToolContext, request: Pour) -> PourResult:
         message = f"No open vessel with room in it is seen at {describe(mark.position)}. Mark the one to fill."
         raise CannotDo(Code.NO_OBJECT, message)
     tipping = _carry_over(context, mouth)
+    _grip_for(context, tipping)
     before, pouring = scene.views, Pouring(executor, scene, tipping)
     try:
         pouring.run(request.mass)
@@ -59,6 +61,15 @@ def _carry_over(context: ToolContext, mouth: Mouth) -> Tipping:
             return tipping
     message = f"Each look shows something new in the way of a pour at {describe(mouth.centre)}. Nothing was poured."
     raise CannotDo(Code.COLLISION, message)
+
+
+def _grip_for(context: ToolContext, tipping: Tipping) -> None:
+    """A full vessel that hung straight would turn between the pads once it is tipped. A soft one is not squeezed."""
+    scene = context.scene
+    if (held := scene.attached) is not None and not held.squeezed:
+        scene.revise(twist=max(held.twist, POURING.rim_grip * greatest_twist(held, tipping)))
+        firm_up(context.executor, scene)
+        scene.revise(twist=held.twist)
 
 
 def _plan(context: ToolContext, mouth: Mouth) -> tuple[Array, Tipping]:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from bridge.geometry import UP, Array, invert, make_pose, rotation_about, transform
+from bridge.grasping.squaring import Squaring
 from bridge.motion.shapes import HELD, TOOL_FRAME, Shape
 from bridge.parameters import HOLDING
 from bridge.perception.cloud import Cloud
@@ -44,6 +45,7 @@ class AttachedObject:
     loosened_at: Array | None = None  # the TCP's pose in base_link when it became `loose`
     pinched: bool = False  # it was taken for a knob or a handle
     lay: Array = field(default_factory=lambda: np.eye(3))  # base_link's axes as they were to it when it was grasped
+    squaring: Squaring | None = None  # until it is counted in
 
     @staticmethod
     def taken(cloud: Cloud, floor: float, tool: Array, width: float, force: float) -> "AttachedObject":
@@ -82,9 +84,12 @@ class AttachedObject:
     def moved(self, motion: Array) -> "AttachedObject":
         """After it has made this motion, in the tool frame, between the fingers."""
         shape = replace(self.shape, pose=motion @ self.shape.pose)
-        return replace(
-            self, cloud=self.cloud.moved(motion), shape=shape, base=motion @ self.base, lay=motion[:3, :3] @ self.lay
-        )
+        cloud, base, lay = self.cloud.moved(motion), motion @ self.base, motion[:3, :3] @ self.lay
+        return replace(self, cloud=cloud, shape=shape, base=base, lay=lay, squaring=None)
+
+    def squared(self) -> "AttachedObject":
+        """With the turn that the closing pads gave it counted in, as a given yaw needs."""
+        return self if self.squaring is None else self.moved(make_pose(self.squaring.correction()))
 
     def contains(self, tool: Array, points: Array, margin: float = 0.002) -> Array:
         """Which points in base_link lie in its box, with the tool at this pose."""

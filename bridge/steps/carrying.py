@@ -11,11 +11,12 @@ from bridge.core.executor import Executor
 from bridge.core.scene import PlanningScene
 from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
-from bridge.geometry import describe, invert, norm
+from bridge.geometry import describe, invert, make_pose, norm
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.carried import as_now_seen
 from bridge.grasping.in_hand import motion_in_hand
 from bridge.grasping.signals import ENOUGH_POINTS, Sighting
+from bridge.grasping.squaring import about_the_jaw
 from bridge.parameters import FEELING, HOLDING
 from bridge.perception.cloud import Cloud
 from bridge.perception.view import View, sight
@@ -78,13 +79,19 @@ def fall_of(scene: PlanningScene, attached: AttachedObject) -> float:
     return float(lowest - under[:, 2].max(initial=scene.config.table.height_at(*middle[:2])))
 
 
-def measure_again(scene: PlanningScene, attached: AttachedObject) -> AttachedObject:
-    """Look at an object that hangs in the open: how it has settled between the pads, and what was hidden of it."""
+def measure_again(scene: PlanningScene, attached: AttachedObject, squared: bool = False) -> AttachedObject:
+    """Look at an object that hangs in the open: how it has settled between the pads, and what was hidden of it.
+
+    One that is `squared` lies flat on them.
+    """
     earlier = scene.world.recent_views()
     scene.look()
     tcp, world = scene.state.tcp_pose(), scene.fuse(empty_hand=True)
     motion = motion_in_hand(attached.cloud.moved(tcp), world.latest, scene.views, scene.jaws().pads)
-    settled = attached if motion is None else attached.moved(invert(tcp) @ motion @ tcp)
+    settled = attached
+    if motion is not None:
+        motion = invert(tcp) @ motion @ tcp
+        settled = attached.moved(make_pose(about_the_jaw(motion[:3, :3]), motion[:3, 3]) if squared else motion)
     cloud = as_now_seen(settled.cloud.moved(tcp), world.latest, scene.views, earlier)
     return _refit(scene, replace(settled, width=scene.state.fingers().width), cloud, has_slid=False)
 

@@ -17,6 +17,7 @@ from bridge.grasping.carried import as_now_seen, came_along, underside
 from bridge.grasping.in_hand import motion_in_hand
 from bridge.grasping.load import felt_centre, twist_of
 from bridge.grasping.signals import ENOUGH_POINTS, Sighting, depth_signal, weight_signal
+from bridge.grasping.squaring import Squaring
 from bridge.parameters import HOLDING, LIFTING
 from bridge.perception.cloud import Cloud
 from bridge.perception.segmentation import Part
@@ -103,10 +104,11 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
         else:  # its box is fitted with the object turned back upright
             seen = attached.refitted(cloud.moved(invert(turn)), floor, invert(turn) @ tcp)
             seen = replace(seen, lay=(invert(tcp) @ turn @ tcp)[:3, :3] @ seen.lay)
+        squaring = Squaring(source.points, before.views, before.tcp, seen.lay @ attached.lay.T)
         settling = attached.width - fingers.width > LIFTING.settling
         world.assume(before.cloud[before.expected & ~claimed])
         seen = replace(seen, width=fingers.width, mass=max(mass, 0.0), confirmed=True, settling=settling)
-        scene.attach(replace(seen, twist=twist_of(mass, centre, pads)), OWN_POINTS)
+        scene.attach(replace(seen, twist=twist_of(mass, centre, pads), squaring=squaring), OWN_POINTS)
         executor.tare.rest_free(loaded.mean(0), seen.mass)
     else:
         holding.without_command(scene, fingers)

@@ -42,10 +42,19 @@ LYING = 1.2  # times as long as it is high
 class Socket:
     frame: Array  # in base_link: at where the middle of the object's base belongs, with z out of the socket
     depth: float  # metres from there to its mouth
+    rim: float  # and to the highest points round that, which noise raises
 
     @property
     def out(self) -> Array:
         return self.frame[:3, 2]
+
+    def entered(self, height: float, landing: float = np.inf) -> float:
+        """How far in a base is that seems `height` metres from home. On the rim it seemed `landing` from it.
+
+        Noise makes an object seem longer than it is, so a base that seems a little past home is at home.
+        """
+        by_sight = self.depth - max(height, 0.0) - min(height + INSERTING.seated, 0.0)
+        return min(by_sight, landing - height)
 
 
 def leading_end(attached: AttachedObject, tcp: Array, way_in: Array) -> Array:
@@ -65,20 +74,30 @@ def find_socket(scene: PlanningScene, attached: AttachedObject, spot: Array, dep
     extent = np.abs((invert(attached.base) @ attached.shape.pose)[:3, :3]) @ attached.shape.half_size
     points = transform(invert(frame), scene.world.cloud.points)
     near = np.linalg.norm(points[:, :2], axis=1) < np.hypot(*extent[:2]) + INSERTING.rim_width
-    heights = points[near & (points[:, 2] < depth + 2 * extent[2]), 2]
-    rim = max(depth, float(np.quantile(heights, 0.9))) if len(heights) else depth
+    near &= points[:, 2] < depth + 2 * extent[2]
+    mouth, rim = _mouth_and_rim(points[near, 2], scene.world.cloud.tolerances[near], depth)
     if rim < INSERTING.shallowest:
         message = f"No rim is seen round {describe(spot)}. Mark the socket's floor, give a depth, or use place."
         raise CannotDo(Code.NO_OBJECT, message)
     pads = scene.gripper.pad_shapes(attached.width)
     free = min(_lowest(invert(attached.base) @ pad.pose, pad.half_size) for pad in pads)
-    if (attached.base[2, 2] < INSERTING.downward or -way_in[2] < SIDEWAYS) and rim > free + INSERTING.seated:
+    if (attached.base[2, 2] < INSERTING.downward or -way_in[2] < SIDEWAYS) and mouth > free + INSERTING.seated:
         raise CannotDo(
             Code.COLLISION,
-            f"The socket is {rim * 1000:.0f} mm deep, but the object reaches only {free * 1000:.0f} mm "
+            f"The socket is {mouth * 1000:.0f} mm deep, but the object reaches only {free * 1000:.0f} mm "
             "beyond the fingertips. Insert it that far, and then press on its top.",
         )
-    return Socket(frame, rim)
+    return Socket(frame, mouth, rim)
+
+
+def _mouth_and_rim(heights: Array, tolerances: Array, stated: float) -> tuple[float, float]:
+    """Above home, from the points round a socket. A stated depth stands unless the cameras can tell it from theirs."""
+    if len(heights) == 0:
+        return stated, stated
+    rim, noise = float(np.quantile(heights, 0.9)), float(np.median(tolerances))
+    face = float(np.median(heights[heights > rim - noise]))
+    is_stated = face < stated + (noise if stated >= INSERTING.shallowest else 0.0)
+    return stated if is_stated else face, max(stated, rim)
 
 
 def base_of(scene: PlanningScene, attached: AttachedObject) -> Array:
@@ -88,13 +107,15 @@ def base_of(scene: PlanningScene, attached: AttachedObject) -> Array:
 def carry_over(executor: Executor, scene: PlanningScene, attached: AttachedObject, socket: Socket) -> None:
     """Along the socket's axis, and turned by quarters if the arm needs that: a square peg keeps its alignment."""
     base, checker, problems = (scene.state.tcp_pose() @ attached.base)[:3, :3], scene.checker(), []
-    over = transform(socket.frame, (0, 0, socket.depth + INSERTING.hover))
+    over = transform(socket.frame, (0, 0, socket.rim + INSERTING.hover))
+    turns = TURNS
     if socket.out[2] < SIDEWAYS:  # by way of the vertical, so that sides which were level or upright stay so
         tipped = frame_from_axes(socket.out, UP)
-        grips = [frame_from_axes(attached.base[:3, 2], hint) for hint in (attached.lay[:, 2], np.eye(3)[0])]
+        grips = [frame_from_axes(attached.base[:3, 2], hint) for hint in (attached.lay[:, 2], np.eye(3)[1])]
         grip = grips[int(abs(attached.lay[:, 2] @ attached.base[:3, 2]) > SIDEWAYS)]
         base = tipped @ grip.T @ attached.base[:3, :3]
-    for turn in TURNS:
+        turns = TURNS[[0, 3, 1, 2]]  # with the jaw level if it can be: a pad underneath would drag the object out
+    for turn in turns:
         pose = make_pose(rotation_about(socket.out, turn) @ turned_towards(base, socket.out), over)
         try:
             path = _path_to(scene, checker, pose @ invert(attached.base))
@@ -106,10 +127,12 @@ def carry_over(executor: Executor, scene: PlanningScene, attached: AttachedObjec
     raise problems[0]
 
 
-def push_home(executor: Executor, scene: PlanningScene, attached: AttachedObject, socket: Socket, force: float) -> int:
-    """Returns the number of pushes that it took. If it fails, the object is still held."""
+def push_home(
+    executor: Executor, scene: PlanningScene, attached: AttachedObject, socket: Socket, force: float
+) -> tuple[int, float]:
+    """Returns the number of pushes that it took, and the metres that it went in. If it fails, it is still held."""
     executor.enter("insert")
-    height = socket.depth + INSERTING.clear_of_rim
+    height, landings = socket.rim + INSERTING.clear_of_rim, list[float]()
     for attempt, offset in enumerate(SEARCH, 1):
         _move_base(executor, scene, attached, transform(socket.frame, offset + height * UP))
         past_home = transform(socket.frame, offset - INSERTING.overshoot * UP)
@@ -117,12 +140,14 @@ def push_home(executor: Executor, scene: PlanningScene, attached: AttachedObject
         end = execute(executor, scene, scene.motion(down, FINGERTIP_CONTACT, search, tool_speed=contact_speed(force)))
         reached = transform(invert(socket.frame), where := base_of(scene, attached))
         short = f"{reached[2] * 1000:.0f} mm short"
+        entered = socket.entered(float(reached[2]), max(landings, default=np.inf))
         if end.ending == "contact" and reached[2] < min(INSERTING.seated, socket.depth / 2):
-            return attempt
+            return attempt, entered
         if end.ending == "contact" and reached[2] < socket.depth - 2 * INSERTING.seated:
             message = f"The object entered the socket but stopped {short}. It is still held. It may need more force."
-            raise CannotDo(Code.JAMMED, message, attempts=attempt, depth=socket.depth - float(reached[2]))
-        height = max(socket.depth, reached[2]) + INSERTING.peck
+            raise CannotDo(Code.JAMMED, message, attempts=attempt, depth=entered)
+        landings.append(float(reached[2]))
+        height = max(socket.rim, reached[2]) + INSERTING.peck
         _move_base(executor, scene, attached, transform(socket.frame, (*reached[:2], height)))
         if end.ending != "contact" and reached[2] > -INSERTING.overshoot / 2:
             message = f"The hand has no room to push the object beyond {describe(where)}, so it was not released."
@@ -138,12 +163,15 @@ def push_home(executor: Executor, scene: PlanningScene, attached: AttachedObject
     )
 
 
-def require_still_in(executor: Executor, scene: PlanningScene, left: Cloud) -> None:
+def require_still_in(executor: Executor, scene: PlanningScene, left: Cloud, socket: Socket) -> None:
     """For a socket in a side, in which the object may droop but must not fall out. `left` is in base_link."""
     executor.enter("confirm")
     scene.look()
-    sighting = Sighting.of_cloud(scene.views, left)
-    if not sighting.decided:
+    mouth, axis = transform(socket.frame, socket.depth * UP), frame_from_axes(socket.out, UP)[:, 1]
+    turns = (rotation_about(axis, -angle) for angle in INSERTING.droops)
+    sightings = (Sighting.of_cloud(scene.views, left.moved(make_pose(turn, mouth - turn @ mouth))) for turn in turns)
+    sighting = min((each for each in sightings if each.decided), key=lambda each: each.absent_share, default=None)
+    if sighting is None:
         raise CannotDo(Code.UNCONFIRMED, "The object seated and was released, but no camera can see it there. Look.")
     if sighting.absent_share > HOLDING.left_behind:
         raise CannotDo(Code.DISPLACED, "The object seated, but fell out when it was released. Look for it.")

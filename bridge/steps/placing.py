@@ -106,8 +106,9 @@ def _no_room(
     size = " x ".join(f"{side * 2000:.0f}" for side in attached.shape.half_size[:2])
     collisions = [low.first_collision(goal) for goal in goals]
     if None in collisions:
-        message = f"There is no clear way to bring the object ({size} mm) down to {describe(spot)}."
-        return CannotDo(Code.COLLISION, f"{message} Choose a more open spot.")
+        message = f"There is no clear way to bring the object ({size} mm) down to {describe(spot)}"
+        hindrance = _hindrance(scene, attached, low, goals[collisions.index(None)])
+        return CannotDo(Code.COLLISION, f"{message}{hindrance}. Choose a more open spot.")
     if (of_the_robot := next((each for each in collisions if each and each.part != HELD), None)) is not None:
         where = f"The object ({size} mm) fits at {describe(spot)}, but as it is gripped,"
         advice = "Choose a more open spot, or grasp it from another direction."
@@ -119,6 +120,19 @@ def _no_room(
     collision = of_the_robot or collisions[0]
     assert collision is not None
     return (CannotDo if of_the_robot else ObjectDoesNotFit)(collision.code, f"{where} {collision.cause}. {advice}")
+
+
+def _hindrance(scene: PlanningScene, attached: AttachedObject, low: CollisionChecker, goal: Array) -> str:
+    """What the opening fingers or the way down would meet, at joints that are clear themselves."""
+    opened = low.with_hand(scene.volume([attached.width, attached.width + PLACING.releases[-1]], low.start))
+    if (collision := opened.first_collision(goal)) is not None:
+        return f": as the fingers open, {collision.cause}"
+    pose = scene.kinematics.pose(goal)
+    for rise in (PLACING.hovers[0], -PLACING.leeways[-1]):
+        way = straight_prefix(scene.kinematics, goal, shifted(pose, rise * UP))[0]
+        if (collision := (opened if rise > 0 else scene.checker().touching()).first_collision(way)) is not None:
+            return f": on the way down, {collision.cause}"
+    return ": the arm finds no path to above it"
 
 
 def _descents(
@@ -187,7 +201,7 @@ def aim(
     executor.enter("carry")
     travel(executor, scene, landing.to_hover)
     known = scene.world.cloud.points
-    attached = stood(measure_again(scene, scene.attached), stance.up)
+    attached = stood(measure_again(scene, scene.attached, squared=stance.yaw is not None), stance.up)
     _forget_fringe_below(scene, attached, known)
     try:
         return attached, plan_landing(scene, attached, spot, stance)

@@ -12,10 +12,12 @@ from bridge.core.executor import Executor
 from bridge.core.observations import Observations
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.geometry import UP, Array, describe, norm, triple
+from bridge.geometry import UP, Array, describe, frame_from_axes, make_pose, norm, triple
 from bridge.grasping.attached import AttachedObject, outline_middle
 from bridge.grasping.orienting import Stance, grips_towards, present_up, side_to_rest_on, stood
 from bridge.grasping.signals import holding
+from bridge.motion.collision import CollisionChecker
+from bridge.motion.goals import solutions
 from bridge.parameters import ORIENTING
 from bridge.perception.cloud import Cloud
 from bridge.steps.carrying import measure_again
@@ -29,7 +31,11 @@ from bridge.steps.releasing import OffCentre, release, require_stayed
 MARK_UNCERTAINTY = 0.003  # metres
 GOOD_GRIP = 2.0  # the cost below which no other direction is tried
 
-Grips = Sequence[tuple[Array | None, Array | None]]  # approaches and jaws, in base_link
+Grip = tuple[Array | None, Array | None]  # an approach and a jaw, in base_link
+
+
+class NoNewGrip(CannotDo):
+    """The object was set down, and stays there."""
 
 
 @dataclass(frozen=True)
@@ -66,11 +72,13 @@ class Placer:
 
     def _place(self, spot: Array, stance: Stance) -> Rested:
         while True:
+            if stance.yaw is not None:
+                self.scene.attach(self._attached.squared())
             try:
                 landing = self._plan(spot, stance)
             except CannotDo as problem:
                 hopeless = isinstance(problem, ObjectDoesNotFit) or norm(spot) > self.scene.kinematics.reach[1]
-                if hopeless or stance.is_plain or self.regrasps == ORIENTING.regrasps:
+                if hopeless or stance.is_plain or self.regrasps == ORIENTING.regrasps or self._is_best_grip(stance):
                     raise
                 self._regrasp_for(spot, stance, problem)
             else:
@@ -94,7 +102,7 @@ class Placer:
                 return self._set_down(spot, Stance(up), landing)
         raise CannotDo(why.code, f"{why} There is no room to set it down for a new grip either.")
 
-    def take_again(self, rested: Rested, grips: Grips) -> AttachedObject:
+    def take_again(self, rested: Rested, grips: Sequence[Grip]) -> AttachedObject:
         executor, scene, points = self.executor, self.scene, rested.cloud.points
         top = int(np.argmin(np.linalg.norm(points - (*rested.position[:2], points[:, 2].max()), axis=1)))
         newest, colour = self.observations.newest, rested.cloud.colours[top]
@@ -102,18 +110,22 @@ class Placer:
         mark = Mark("its new place", newest.id, scene.views[0].name, points[top], UP, colour, MARK_UNCERTAINTY)
         down = f"It was set down at {describe(rested.position)} for a new grip"
         found: list[tuple[Target, Reach]] = []
+        refusals: list[NoGrasp] = []
         for approach, jaw in grips:
             target = Target(mark, None if approach is None else triple(approach), None if jaw is None else triple(jaw))
             try:
                 found.append((target, plan_grasp(executor, scene, target)))
-            except NoGrasp:
+            except NoGrasp as refusal:
+                refusals.append(refusal)
                 continue
             if found[-1][1].grip.cost < GOOD_GRIP:
                 break
         if not found:
             way = "again" if grips[0][0] is None else f"with approach {describe(grips[0][0], 2)}"
-            wanted = f"the hand cannot take it {way}"
-            raise CannotDo(Code.COLLISION, f"{down}, but {wanted}. It stands there, and the hand is empty.")
+            message = (
+                f"{down}, but the hand cannot take it {way}. {refusals[0]} It stands there, and the hand is empty."
+            )
+            raise NoNewGrip(Code.COLLISION, message)
         target, reach = min(found, key=lambda each: each[1].grip.cost)
         try:
             lifted = self.pick_up(target, reach)
@@ -137,6 +149,12 @@ class Placer:
             self.scene.attach(before)
             raise
 
+    def _is_best_grip(self, stance: Stance) -> bool:
+        """A grip that was taken for a given approach, and meets it, would only be taken again."""
+        if stance.approach is None or self.regrasps == 0:
+            return False
+        return bool(stance.tool_rotations(stood(self._attached, stance.up), self.scene.state.tcp_pose()))
+
     def _regrasp_for(self, spot: Array, stance: Stance, problem: CannotDo) -> None:
         now, side = present_up(self._attached), side_to_rest_on(self._attached, stance.up)
         rested = self.rest([now] if side is None else [side, now], [spot], problem)
@@ -145,7 +163,22 @@ class Placer:
         grips = grips_towards(rested.turned, stance)
         # A grip that has failed once is not the first to be tried again.
         first = self.regrasps % len(grips) if side is None and stance.approach is None and now[2] > 0.9 else 0
-        self.take_again(rested, grips[first:] + grips[:first])
+        grips = grips[first:] + grips[:first]
+        try:
+            self.take_again(rested, [grip for grip in grips if self._may_land(rested, grip, spot, stance)] or grips)
+        except NoNewGrip as miss:
+            raise CannotDo(miss.code, f"{problem} {miss}") from miss
+
+    def _may_land(self, rested: Rested, grip: Grip, spot: Array, stance: Stance) -> bool:
+        """Whether the arm could reach the spot with the object held so, by its middle."""
+        scene, (approach, jaw), points = self.scene, grip, rested.cloud.points
+        if approach is None or jaw is None or stance.yaw is None:
+            return True
+        turn, start = stance.rotation @ rested.turned.T, scene.state.joints()
+        pose = make_pose(turn @ frame_from_axes(approach, jaw), spot + np.ptp(points @ turn[2]) / 2 * UP)
+        robot = scene.volume([scene.state.fingers().width], start, empty_hand=True)
+        bare_cell = CollisionChecker(scene.config, robot, np.empty((0, 3)), start)
+        return any(map(bare_cell.is_clear, solutions(scene.kinematics, pose, start)))
 
     def _set_down(self, spot: Array, stance: Stance, landing: Landing) -> Rested:
         executor, scene = self.executor, self.scene
@@ -158,4 +191,5 @@ class Placer:
         left = release(executor, scene, attached, landing.opening)
         seen, position = require_stayed(executor, scene, left, base, spot, guessed=not attached.confirmed)
         settled = Rotation.align_vectors(*(each.points - each.points.mean(0) for each in (seen, left)))[0]
-        return Rested(seen, position, settled.as_matrix() @ self._turned)
+        has_turned = settled.magnitude() > ORIENTING.noise
+        return Rested(seen, position, settled.as_matrix() @ self._turned if has_turned else self._turned)

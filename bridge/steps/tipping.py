@@ -9,7 +9,18 @@ from bridge.codes import Code
 from bridge.core.motions import AllowedCollisions
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.geometry import UP, Array, describe, frame_from_axes, invert, make_pose, norm, rotation_about, transform
+from bridge.geometry import (
+    GRAVITY,
+    UP,
+    Array,
+    describe,
+    frame_from_axes,
+    invert,
+    make_pose,
+    norm,
+    rotation_about,
+    transform,
+)
 from bridge.grasping.attached import AttachedObject, outline_middle
 from bridge.motion.collision import CollisionChecker
 from bridge.motion.planner import travel_cost
@@ -21,6 +32,7 @@ from bridge.steps.routing import Route, plan_route, through_poses
 HEADINGS = np.radians(np.arange(0, 360, 30))
 RISES = np.array([0.008, 0.016, 0.024, 0.032, 0.04, 0.05, 0.06, 0.07, 0.085, 0.1, 0.12, 0.15, 0.18, 0.22, 0.27, 0.33])
 LEVEL = np.radians(80)  # of tilt, from which most of the contents leave
+SAG_MATTERS = np.radians([60, 95])  # wholly up to the first tilt, and not at all from the second
 LOW_ENOUGH = 0.025  # metres of lip above the rim, at which the search ends
 VALIDATED = 8
 WALL = 0.004
@@ -61,7 +73,9 @@ def plan_tipping(scene: PlanningScene, attached: AttachedObject, mouth: Mouth) -
             drop = float(fitted.rises[fitted.tilts > LEVEL].max())
             found.append((max(drop, LOW_ENOUGH) + 0.05 * (POURING.tilt - fitted.tilts[-1]) + 0.004 * effort, fitted))
     for _, tipping in sorted(found, key=lambda each: each[0])[:VALIDATED]:
-        tipping = replace(tipping, rises=tipping.rises + POURING.room / 4)
+        # It may sag between the pads, and until it lies level that brings its wall down on the other's rim.
+        sag = POURING.sag * norm(attached.base[:3, 3]) * np.interp(tipping.tilts, SAG_MATTERS, (1, 0))
+        tipping = replace(tipping, rises=tipping.rises + POURING.room / 4 + sag)
         route = replace(Route.between(scene.state.tcp_pose(), tipping.pose(0.0), np.empty((0, 3)), False), exact=True)
         try:
             there = plan_route(scene, route, free=True)
@@ -73,6 +87,13 @@ def plan_tipping(scene: PlanningScene, attached: AttachedObject, mouth: Mouth) -
         raise CannotDo(Code.UNREACHABLE, f"The vessel at {describe(mouth.centre)} is beyond the arm's reach.")
     message = f"With this grip the arm cannot tip the vessel low over the one at {describe(mouth.centre)}."
     raise AwkwardGrip(Code.COLLISION, f"{message} Clear the space round that, or grasp from the side.")
+
+
+def greatest_twist(attached: AttachedObject, tipping: Tipping) -> float:
+    """Newton metres about the pads, at the worst tilt. Until they leave, the contents may all lie at its base."""
+    rotations = np.array([tipping.pose(tilt)[:3, :3] for tilt in tipping.tilts])
+    torques = np.cross(attached.base[:3, 3], -GRAVITY * (attached.mass or 0.0) * rotations[:, 2])
+    return float(np.linalg.norm(torques, axis=1).max())
 
 
 def is_clear(scene: PlanningScene, tipping: Tipping, upright: Array, margin: float = POURING.room / 4) -> bool:

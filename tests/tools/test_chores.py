@@ -5,6 +5,7 @@ import bridge
 from benchmarks.chores import run_trial
 from bridge.motion.kinematics import Kinematics
 from bridge.sim_backend.scenes.mjcf import body, geom
+from bridge.steps.inserting import Socket
 from bridge.suites.manipulation import SUITE
 from support.scenes import BLUE, block, cell_with, mark, mark_top
 
@@ -97,3 +98,34 @@ def test_a_door_meets_its_frame_gently():
         physics.on_step = lambda model, data: forces.append(np.linalg.norm(physics.force()))
         task.reference(cell, instance.instruction)
     assert 30 < max(forces) < 60
+
+
+def test_a_yaw_counts_the_turn_that_closing_pads_give():
+    with cell_with(block("cube", 0.5, 0.1, yaw=np.radians(5))) as (cell, sim):
+        cell.grasp(mark_top(cell, sim, "cube").id, approach=(0, 0, -1), jaw=(1, 0, 0))
+        cell.place(position=(0.5, -0.1, 0), yaw=np.radians(30))
+        axes = sim.data.body("cube").xmat
+        assert np.degrees(np.arctan2(axes[3], axes[0])) == pytest.approx(35, abs=1)
+
+
+def test_a_pose_that_has_no_room_is_refused_with_what_is_in_the_way():
+    posts = [block(f"post {y}", 0.5, y, (0.08, 0.01, 0.04), free=False, rgba=BLUE) for y in (-0.16, -0.04)]
+    posts += [block(f"end {x}", x, -0.1, (0.01, 0.05, 0.04), free=False, rgba=BLUE) for x in (0.44, 0.56)]
+    with cell_with(block("cube", 0.5, 0.2), *posts) as (cell, sim):
+        cell.grasp(mark_top(cell, sim, "cube").id)
+        result = cell.call("place", position=(0.5, -0.1, 0), approach=(1, 0, -0.05))
+        assert result.status != "ok" and "would hit" in result.message, result.message
+
+
+def test_a_depth_is_not_overstated_by_noise():
+    socket = Socket(np.eye(4), depth=0.02, rim=0.025)
+    assert socket.entered(-0.003) == pytest.approx(0.02)
+    assert socket.entered(0.003) == pytest.approx(0.017)
+    assert socket.entered(-0.007) == pytest.approx(0.023)
+    assert socket.entered(0.0, landing=0.018) == pytest.approx(0.018)
+
+
+def test_a_plug_that_droops_is_in_as_far_as_is_said():
+    outcome, right = run_trial("insert", 12, "field")
+    assert (outcome.result.status, right) == ("ok", True), outcome
+    assert outcome.result.depth == pytest.approx(0.0188, abs=0.002)
