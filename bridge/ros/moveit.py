@@ -16,6 +16,7 @@ from bridge.geometry import Array
 from bridge.motion.collision import TRAVEL_MARGIN, CollisionChecker
 from bridge.motion.shapes import Shape
 from bridge.ros.description import urdf
+from bridge.ros.network import starting_node
 from bridge.ros.planning_scene import GROUP, finger_width, hand, held_shapes, obstacles, srdf, standing
 from bridge.ros_names import RosNames, joint_positions
 
@@ -57,8 +58,11 @@ class MoveItPlanner:
             ) from error
         self._moveit: Any = None
 
-    def start(self, config: CellConfig, namespace: str = "") -> None:
-        """MoveIt takes over SIGINT and SIGTERM as it starts, and passes them on to the handlers that it found."""
+    def start(self, config: CellConfig, namespace: str = "", network: str = "auto") -> None:
+        """Start MoveIt's nodes, which `network` keeps on loopback as it does ours.
+
+        MoveIt takes over SIGINT and SIGTERM as it starts, and passes them on to the handlers that it found.
+        """
         parameters = {**PARAMETERS, "robot_description": urdf(config), "robot_description_semantic": srdf(config)}
         self._names = RosNames.of(config)
         with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
@@ -66,9 +70,10 @@ class MoveItPlanner:
             yaml.safe_dump({"/**": {"ros__parameters": parameters}}, file, width=float("inf"))
             file.flush()
             try:
-                self._moveit = self._planning.MoveItPy(
-                    "bridge_moveit", namespace, [file.name], provide_planning_service=False
-                )
+                with starting_node(network):
+                    self._moveit = self._planning.MoveItPy(
+                        "bridge_moveit", namespace, [file.name], provide_planning_service=False
+                    )
             except RuntimeError as error:
                 raise ArmbridgeError(f"MoveIt cannot start: {error}") from error
 

@@ -82,7 +82,7 @@ def serve(
         gate = open_gate(target, approver=page.approver if page else None, planner=planner, **options)
         stack.callback(lambda: gate.close(stopping.reason or "error"))
         if planner is not None:
-            planner.start(gate.config, session.node.get_namespace() if session else namespace)
+            planner.start(gate.config, session.node.get_namespace() if session else namespace, network)
         if page is not None:
             stack.enter_context(page.serve(Cell(gate)))
         if session is not None:
