@@ -106,6 +106,8 @@ def run_scene(items, seed, options, tally):
                 f"segment, {first} of an observation", cell, "segment", point=mark.id, touching=parted
             )
             tally.errors.append(errors_of(result.object, item, pose) if result and result.object else (np.inf, np.inf))
+            if max(errors := np.multiply(tally.errors[-1], 1000)) > WITHIN * 1000:
+                print(f"  {seed} {item.words}: centre {errors[0]:.0f} mm off, and a side {errors[1]:.0f}", flush=True)
         if options.names and (absent := [item for item in items if item not in chosen]):
             tally.counts["absent"] += not cell.find(random.choice(absent).words).objects
 
@@ -126,7 +128,12 @@ def main(arguments=None):
     parser.add_argument("--call", action="append", default=[], metavar="NAME=WORDS", help="what to ask for")
     options = parser.parse_args(arguments)
     words = dict(each.split("=", 1) for each in options.call)
-    items = [Item(source, words) for folder in options.folders for source in find_sources(folder)]
+    items = []
+    for source in (source for folder in options.folders for source in find_sources(folder)):
+        try:
+            items.append(Item(source, words))
+        except bridge.ArmbridgeError as error:
+            print(f"  left out: {error}")
     if len(items) < SHOWN:
         parser.error(f"it needs {SHOWN} objects, and found {len(items)}")
     with bridge.connect("sim", sensors=options.sensors, quiet=True) as cell:
