@@ -244,6 +244,7 @@ class Orienting:
     askew: float = radians(20)  # between a grip and a face, up to which it is that face that is set down
     tolerance: float = radians(3)
     noise: float = radians(6)  # a turn that depth can feign
+    askew_enough: float = radians(2.5)  # to set it down again, which leaves room for the cameras' error
     regrasps: int = 3
     leans: tuple[float, ...] = (radians(45), radians(60), radians(30), radians(80))  # of a new grip, from the vertical
     quarter_turn: float = radians(115)  # an object that must tip further than this goes by way of its side

@@ -11,7 +11,7 @@ from bridge.grasping.orienting import Stance
 from bridge.parameters import ORIENTING, PLACING
 from bridge.steps.carrying import require_holding
 from bridge.steps.placing import surface_below
-from bridge.steps.regrasping import Placer, Rested
+from bridge.steps.regrasping import Placer
 
 from .grasp import pick_up
 
@@ -28,7 +28,7 @@ def place(context: ToolContext, request: Place) -> PlaceResult:
     rested = placer.place(spot, stance)
     fields = {"position": triple(rested.position), "contact": True, "regrasps": placer.regrasps}
     down = f"Set down with the middle of its base at {describe(rested.position)}"
-    if stance.yaw is not None and abs(off := _yaw_error(rested, stance)) > ORIENTING.tolerance:
+    if abs(off := rested.yaw_error(stance)) > ORIENTING.tolerance:
         raise CannotDo(
             Code.DISPLACED, f"{down}, but it turned {np.degrees(off):.0f} degrees as it was let go.", **fields
         )
@@ -36,11 +36,6 @@ def place(context: ToolContext, request: Place) -> PlaceResult:
     message = f"{down} and its top at z = {top:.3f}. The wrist felt it land, and the cameras see it there."
     message += " It slipped in the fingers on the way, and was measured again." * placer.slipped
     return PlaceResult.model_validate({**fields, "message": message})
-
-
-def _yaw_error(rested: Rested, stance: Stance) -> float:
-    error = rested.turned @ stance.rotation.T
-    return float(np.arctan2(error[1, 0] - error[0, 1], error[0, 0] + error[1, 1]))
 
 
 def _spot(context: ToolContext, request: Place) -> Array:

@@ -14,7 +14,13 @@ IN_VIEW = 0.2  # the share of an object's points that a camera must show
 LOST_PIXELS = 6  # round an object, that depth may have missed
 CONTRASTS = 40, 80  # Canny's thresholds
 BINS, BLUR = 2, 0.7  # to a pixel; and the pixels by which a straight edge wanders
+SMOOTHING, UPRIGHT = 2.0, np.radians(12)  # pixels, before the direction of an edge is read; and its doubt
 STRAIGHT = 1.15  # times better than at most headings that the edges must line up
+
+
+def heading_of(direction: Array) -> float:
+    """Radians about the vertical, from x."""
+    return float(np.arctan2(direction[1], direction[0]))
 
 
 def edge_heading(points: Array, views: Sequence[View], near: float, within: float) -> float | None:
@@ -41,7 +47,19 @@ def _edge_rays(points: Array, view: View) -> Array:
     cv2.fillConvexPoly(mask, cv2.convexHull(np.column_stack([columns, rows])[inside].astype(np.int32)), 1)
     mask = cv2.dilate(mask, np.ones((2 * LOST_PIXELS + 1,) * 2, np.uint8))
     rows, columns = np.nonzero(cv2.Canny(view.image.rgb, *CONTRASTS, L2gradient=True) * mask)
-    return view.image.rays(np.column_stack([columns, rows])) if len(rows) else np.empty((0, 3))
+    rays = view.image.rays(np.column_stack([columns, rows])) if len(rows) else np.empty((0, 3))
+    return rays[~_may_be_upright(view, rays, rows, columns)]
+
+
+def _may_be_upright(view: View, rays: Array, rows: Array, columns: Array) -> Array:
+    """An upright edge looks just like a level one that points at the camera."""
+    axes = view.image.pose[:3, :3]
+    local = rays @ axes
+    across, down = (axes[2, :2] - axes[2, 2] * local[:, :2] / local[:, 2:]).T  # the vertical, in the image
+    smooth = cv2.GaussianBlur(view.image.rgb.astype(np.float32), (0, 0), SMOOTHING)
+    u, v = (cv2.Sobel(smooth, cv2.CV_32F, *order)[rows, columns] for order in ((1, 0), (0, 1)))
+    along = np.square(u * across[:, None] + v * down[:, None]).sum(1)
+    return along < np.sin(UPRIGHT) ** 2 * (u**2 + v**2).sum(1) * (across**2 + down**2)
 
 
 def _in_line(rays: Array, heading: float, focal: float) -> float:

@@ -12,7 +12,7 @@ from bridge.core.executor import Executor
 from bridge.core.observations import Observations
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.geometry import UP, Array, describe, frame_from_axes, make_pose, norm, triple
+from bridge.geometry import UP, Array, describe, frame_from_axes, make_pose, norm, rotation_about, triple
 from bridge.grasping.attached import AttachedObject, outline_middle
 from bridge.grasping.orienting import Stance, grips_towards, present_up, side_to_rest_on, stood
 from bridge.grasping.signals import holding
@@ -20,6 +20,7 @@ from bridge.motion.collision import CollisionChecker
 from bridge.motion.goals import solutions
 from bridge.parameters import ORIENTING
 from bridge.perception.cloud import Cloud
+from bridge.perception.edges import edge_heading, heading_of
 from bridge.steps.carrying import measure_again
 from bridge.steps.confirming import Lifted
 from bridge.steps.landing import land
@@ -46,6 +47,11 @@ class Rested:
     position: Array  # the middle of its base
     turned: Array  # its rotation from how it lay when it was first grasped
 
+    def yaw_error(self, stance: Stance) -> float:
+        """In radians; 0 if no yaw was asked for."""
+        error = self.turned @ stance.rotation.T
+        return 0.0 if stance.yaw is None else float(np.arctan2(error[1, 0] - error[0, 1], error[0, 0] + error[1, 1]))
+
 
 @dataclass
 class Placer:
@@ -56,11 +62,12 @@ class Placer:
     regrasps: int = 0
     slipped: bool = False  # on the way, after which it was measured again
     _turned: Array | None = None  # the object's rotation from how it lay, when it was last let go
+    _edge: Array | None = None  # the direction of a straight edge of it, as it lay
 
     def place(self, spot: Array, stance: Stance) -> Rested:
-        """One that ends beside the spot is picked up once more, with its shape as it is then seen."""
+        """One that ends beside the spot or askew is picked up once more, with its shape as it is then seen."""
         try:
-            return self._place(spot, stance)
+            rested = self._place(spot, stance)
         except OffCentre as miss:
             assert self._turned is not None
             middle = np.append(outline_middle(miss.seen.points), spot[2])
@@ -69,11 +76,30 @@ class Placer:
             except CannotDo as problem:
                 raise miss if problem.code == Code.COLLISION else problem from None
             return self._place(spot, stance)
+        if abs(rested.yaw_error(stance)) <= ORIENTING.askew_enough:
+            return rested
+        try:
+            self.take_again(rested, [(stance.approach, None)])
+        except NoNewGrip:
+            return rested
+        return self._place(spot, stance)
+
+    def _square(self) -> None:
+        squaring, squared = self._attached.squaring, self.scene.attach(self._attached.squared())
+        if self._edge is None and squaring is not None and squaring.yaw is not None:
+            self._edge = squared.lay[0]
+
+    def _by_its_edges(self, turned: Array, cloud: Cloud) -> Array:
+        """The rotation of an object that stands free, with the yaw that the colour images show."""
+        if self._edge is None or abs((edge := turned @ self._edge)[2]) > np.sin(ORIENTING.noise):
+            return turned
+        seen = edge_heading(cloud.points, self.scene.views, heading_of(edge), ORIENTING.askew)
+        return turned if seen is None else rotation_about(UP, seen - heading_of(edge)) @ turned
 
     def _place(self, spot: Array, stance: Stance) -> Rested:
         while True:
             if stance.yaw is not None:
-                self.scene.attach(self._attached.squared())
+                self._square()
             try:
                 landing = self._plan(spot, stance)
             except CannotDo as problem:
@@ -192,4 +218,5 @@ class Placer:
         seen, position = require_stayed(executor, scene, left, base, spot, guessed=not attached.confirmed)
         settled = Rotation.align_vectors(*(each.points - each.points.mean(0) for each in (seen, left)))[0]
         has_turned = settled.magnitude() > ORIENTING.noise
-        return Rested(seen, position, settled.as_matrix() @ self._turned if has_turned else self._turned)
+        turned = settled.as_matrix() @ self._turned if has_turned else self._turned
+        return Rested(seen, position, self._by_its_edges(turned, seen))
