@@ -114,7 +114,13 @@ class Lifting:
     watching: float = 0.25  # in this long
     swung: float = radians(12)  # a turn in the fingers from which another grip is tried
     hanging: float = 0.008  # above what it stood on, from which a swung object is clear of it
+    trailing: float = 0.015  # lower than it should now reach, a surface that adjoins it may bear it
+    further: tuple[float, ...] = (0.09, 0.045, 0.02)  # that it is then raised, if there is room
+    shift: float = 0.003  # that its surface may be from where it is expected
+    astray: float = 0.2  # the share of a surface that is not where it should be, from which it has moved otherwise
+    other_points: int = 40  # seen near it and not its own, from which it may have been mistaken for a neighbour
     misjudged: float = 0.012  # between the centre of mass that was assumed and the one that is felt
+    tight: float = 0.004  # of room round the hand, below which an object that it brushed may be wider than it seemed
     firmer: float = 2.0  # times the force, after a slip
     nearby: float = 0.2  # round the grasp, in which points may belong to the object
     at_the_object: float = 0.06  # from the grasp, within which a contact is a miss and not a collision
@@ -127,17 +133,20 @@ class Upending:
     flattest: float = 4.2  # a box's width over its height, beyond which the fingertips slip before it balances
     spare: float = 0.008  # by which it must then be narrower than the open fingers
     opening: float = 0.03  # the fingertips stand apart along the edge, so that the box does not swing
-    inset: float = 0.009  # from the edge, at which they press: a carton's edges are round
+    insets: tuple[float, ...] = (0.006, 0.011)  # from the edge, up to which they press at each try: edges are round
     looking_distance: float = 0.11
     hover: float = 0.01
     touch: float = 5.0
-    press: float = 18.0
+    press: float = 32.0  # the less it is beside the box's weight, the more the fingertips rely on friction
+    last_press: float = 8.0
     speed: float = 0.018  # m/s round the pivot
     smoothing: float = 0.4  # the weight of each new reading of force
-    sliding: tuple[float, float] = (radians(28), radians(50))  # between these the box's base begins to slide
-    lean: float = radians(12)  # of the hand, away from the box as that rises
-    leaning_speed: float = 0.5  # rad/s
-    past_balance: float = radians(12)
+    sliding: tuple[float, float] = (radians(30), radians(60))  # between these the box's base begins to slide
+    most_lean: float = radians(35)  # up to which the hand turns with the box, so that the fingertips lie flat on it
+    lean: float = radians(12)  # that is left of that at the end, when they are near the table
+    leaning_speed: float = 0.8  # rad/s
+    past_balance: float = radians(16)
+    lost: float = 0.012  # nearer to the pivot than they began, at which the fingertips have slipped off
     lowest: float = 0.0065  # of the fingertips above the table
     patience: float = 3.0  # radians' worth of time
     letting_down: float = 0.04  # m/s
@@ -171,6 +180,10 @@ class Placing:
     off_centre: float = 0.006
     off_centre_noise: float = 0.002  # the most that is added to that for the cameras' noise
     moved: float = 0.08  # the share of its points seen through, from which an object is not where it was let go
+    settling: float = 0.5  # that an object which has moved is given to come to rest
+    same_height: float = 0.004  # within which its top is as high as when it was picked: it has rolled, and not fallen
+    alike: float = 0.25  # the share of its points that may then be missing, and of those seen there that may be new
+    leaning: float = radians(25)  # at most, if a low object cannot be set down level
     righting: float = radians(8)  # an object that landed on an edge of its base tips this far to stand flat
 
 

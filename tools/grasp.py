@@ -8,12 +8,12 @@ from bridge.grasping.signals import describe_signals, holding
 from bridge.parameters import HOLDING, LIFTING
 from bridge.steps.approaching import make_approach
 from bridge.steps.carrying import require_empty_hand, require_still_held
-from bridge.steps.confirming import Lifted, confirm_lift, sense_before
+from bridge.steps.confirming import Lifted, sense_before
 from bridge.steps.gripping import close_on, firm_up
 from bridge.steps.lifting import lift
 from bridge.steps.previewing import preview
 from bridge.steps.reaching import Reach, Target, choose_grasp
-from bridge.steps.retrying import next_grasp, require_good_hold
+from bridge.steps.retrying import judge_lift, next_grasp
 from bridge.steps.targeting import aim_at
 from bridge.steps.upending import reach_unless_flat, upend
 
@@ -42,9 +42,7 @@ def pick_up(context: ToolContext, target: Target, reach: Reach, wanted_force: fl
             make_approach(executor, scene, reach.approach, force)
             before = sense_before(executor, scene, reach.part)
             attached = close_on(executor, scene, reach.part, force)
-            way_up = lift(executor, scene, attached)
-            lifted = confirm_lift(executor, scene, before, attached)
-            require_good_hold(executor, scene, target, before, lifted, way_up)
+            lifted = judge_lift(executor, scene, target, before, attached, lift(executor, scene, attached))
             context.observations.outdate_marks(lifted.source)
             if wanted_force is None:
                 firm_up(executor, scene)

@@ -9,7 +9,7 @@ from bridge.geometry import UP, Array, invert, make_pose, rotation_about, transf
 from bridge.grasping.squaring import Squaring
 from bridge.motion.shapes import HELD, TOOL_FRAME, Shape
 from bridge.parameters import HOLDING
-from bridge.perception.cloud import Cloud
+from bridge.perception.cloud import Cloud, column_tops
 
 
 def upright_box(points: Array) -> tuple[Array, Array]:
@@ -18,6 +18,11 @@ def upright_box(points: Array) -> tuple[Array, Array]:
     low, high = points[:, 2].min(), points[:, 2].max()
     pose = make_pose(rotation_about(UP, np.radians(degrees)), (*np.divide(centre, 1000), (low + high) / 2))
     return pose, np.array([*np.divide(size, 2000), (high - low) / 2])
+
+
+def top_of(points: Array) -> float:
+    """The height of a surface's top, strays aside."""
+    return float(np.quantile(points[column_tops(points), 2], 0.95))
 
 
 def outline_middle(points: Array) -> Array:
@@ -38,6 +43,7 @@ class AttachedObject:
     force: float
     taken_at: Array  # where the TCP was, in base_link, when its shape was last measured
     mass: float | None = None  # None until it has been weighed
+    height: float | None = None  # of its top above what it stood on, before it was lifted
     twist: float = 0.0  # newton metres with which its weight turns it about the jaw
     confirmed: bool = False  # the cameras have seen that this very shape moves with the hand
     settling: bool = False  # the fingers closed a little as they lifted, so it may go on turning between them

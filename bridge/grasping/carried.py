@@ -9,18 +9,24 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
+from bridge.config import Table
 from bridge.geometry import Array
 from bridge.grasping.attached import outline_middle
-from bridge.perception.cloud import Cloud
-from bridge.perception.segmentation import cluster_sizes, clusters
+from bridge.perception.cloud import Cloud, column_tops
+from bridge.perception.segmentation import FEWEST_POINTS, LOW, cluster_sizes, clusters
+from bridge.perception.thin_parts import SPACING, TableColours
 from bridge.perception.view import View, sight
 
 BESIDE = 0.1
 VOTERS = 9
 HIDDEN_JOIN = 0.05  # metres of an object that the hand may hide between two parts of it
+HANDLE = 18  # points that may be all that depth shows of one
 HEARSAY = 0.05  # metres: how far a hidden point takes its answer from points that can be seen
 MISJUDGED = 0.005  # metres below its guessed base at which seeing an object disproves the guess
 BENEATH = 0.04  # metres under an object that hide the air there from a camera above
+FRINGE = 0.008  # metres round what depth shows, in which colour tells only of a low edge
+LONG = 0.03  # metres; a shorter thing has no thin part that matters
+TRAILING_LINK, TRAILING_REACH = 0.008, 0.25  # metres
 
 
 def came_along(views: Sequence[View], before: Cloud, after: Array, expected: Array, floor: float) -> Array:
@@ -51,6 +57,43 @@ def _sees_above_floor(view: View, points: Array, floor: float) -> Array:
     return view.sees_surface_at(points) & (points[:, 2] - floor > 1.5 * tolerance)
 
 
+def thin_parts_taken(taken: Cloud, table: Table, before: Sequence[View], now: Sequence[View]) -> Cloud:
+    """Where parts of a lifted thing lay that depth missed: they adjoined its points, and now the table shows there."""
+    points, middle = taken.points, taken.points.mean(0)
+    if (height := points[:, 2].max() - table.height_at(*middle[:2])) > LOW or np.ptp(
+        points[:, :2], axis=0
+    ).max() < LONG:
+        return Cloud.join([])
+    shapes = TableColours(before, table, middle).low_shapes()
+    shapes = shapes[column_tops(shapes.points * (1, 1, -1), SPACING)]
+    tops = points[column_tops(points)]
+    gaps, nearest = KDTree(tops[:, :2]).query(shapes.points[:, :2])
+    is_rim = (gaps <= FRINGE) & (tops[nearest, 2] - shapes.points[:, 2] < 2 * FRINGE)
+    if (has_gone := (gaps > FRINGE) | (is_rim & (gaps > SPACING))).any():
+        has_gone[has_gone] = TableColours(now, table, middle).shows_table(shapes.points[has_gone])
+    rim, shapes, gaps = shapes[has_gone & is_rim], shapes[has_gone & ~is_rim], gaps[has_gone & ~is_rim]
+    labels = clusters(shapes.points * (1, 1, 0), FRINGE)
+    # Close by, the thing itself hides the table from every camera.
+    adjoins, reaches_out = (np.isin(labels, labels[each]) for each in (gaps < 2 * FRINGE, gaps > FRINGE + height))
+    return Cloud.join([rim, shapes[adjoins & reaches_out & (labels >= 0)]])
+
+
+def trail_of(held: Array, seen: Cloud, level: float) -> Cloud:
+    """The other surfaces that join a lifted thing's points, if they lead below a height. It may still rest on them."""
+    seen = seen[np.linalg.norm(seen.points[:, :2] - held[:, :2].mean(0), axis=1) < TRAILING_REACH]
+    is_other = np.isinf(KDTree(held).query(seen.points, distance_upper_bound=TRAILING_LINK / 2)[0])
+    if (is_low := is_other & (seen.points[:, 2] < level)).sum() >= FEWEST_POINTS:
+        labels = clusters(seen.points, TRAILING_LINK)
+        is_other &= np.isin(labels, labels[~is_other & (labels >= 0)])
+    return seen[is_other & ((is_other & is_low).sum() >= FEWEST_POINTS)]
+
+
+def joined_to(points: Array, chosen: Array) -> Array:
+    """Which points are on one surface with the chosen ones."""
+    labels = clusters(points, TRAILING_LINK)
+    return chosen | np.isin(labels, labels[chosen & (labels >= 0)])
+
+
 def as_now_seen(
     carried: Cloud, seen: Cloud, views: Sequence[View], earlier: Sequence[View], guessed: bool = False
 ) -> Cloud:
@@ -66,6 +109,7 @@ def as_now_seen(
     seen, gaps = seen[new], gaps[new]
     labels = clusters(seen.points, 0.01)
     joined = np.isin(labels, labels[(gaps < 0.02) & (labels >= 0)]) & (cluster_sizes(labels) > 10)
+    joined |= np.isin(labels, labels[(gaps < HIDDEN_JOIN) & (labels >= 0)]) & (cluster_sizes(labels) >= HANDLE)
     gone = np.any([view.sees_through(carried.points) for view in views], axis=0)
     cloud = Cloud.join([carried[~gone], seen[joined]])
     if len(cloud) < 8:
@@ -75,7 +119,7 @@ def as_now_seen(
     labels = clusters(cloud.points, 0.016)  # a long link, to keep a half-seen handle
     sizes = cluster_sizes(labels)
     from_body = KDTree(cloud.points[sizes == sizes.max()]).query(cloud.points, distance_upper_bound=HIDDEN_JOIN)[0]
-    return cloud[(sizes >= 0.04 * sizes.max()) & np.isin(labels, labels[from_body < HIDDEN_JOIN])]
+    return cloud[(sizes >= min(0.04 * sizes.max(), HANDLE)) & np.isin(labels, labels[from_body < HIDDEN_JOIN])]
 
 
 def underside(cloud: Cloud, guess: float, views: Sequence[View], deepest: float | None = None) -> float:

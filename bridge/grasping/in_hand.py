@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from bridge.geometry import Array, make_pose
 from bridge.grasping.signals import Sighting
 from bridge.perception.cloud import Cloud
+from bridge.perception.segmentation import SLENDER
 from bridge.perception.view import View
 
 SWINGS = np.radians([10, 20, 30, 42, 55, 70, 85])  # about the jaw, which only friction resists
@@ -16,6 +17,7 @@ FEWEST_PAIRS, MAX_PAIRS = 30, 600
 PINNED = 0.3  # the weight of the pads' place, as a share of all pairs'
 MISSING = 0.02  # the share of its points seen through, from which a thing may have turned far
 LONG = 0.065  # metres from the pads. Noise can feign a small turn of a shorter object, which does no harm anyway.
+ROD = 0.045  # metres across, at most
 BETTER = 0.8  # the share of its misfit that a motion must not exceed
 
 
@@ -43,12 +45,22 @@ def motion_in_hand(expected: Cloud, seen: Cloud, views: list[View], pads: Array)
         return float(np.mean(np.minimum(gaps, reach) ** 2))
 
     turn, shift = _fitted(model, points, min(_turns(pads[:3, :3]), key=misfit) if is_missing else np.eye(3))
+    turn = _without_roll(turn, model.data)
     motion = make_pose(turn, pivot + shift - turn @ pivot)
     moved = Sighting.of_cloud(views, expected.moved(motion), 0.002)
     if moved.absent < unmoved.absent / 3 and moved.present > 1.2 * unmoved.present:
         return motion
     fits_better = misfit(turn, shift, REACHES[-1]) < BETTER * misfit(np.eye(3), 0.0, REACHES[-1])
     return motion if fits_better and moved.absent <= unmoved.absent / (1 if is_long else 3) else None
+
+
+def _without_roll(turn: Array, points: Array) -> Array:
+    """A rod's sides, which show once it is lifted, pass for its top rolled round. A true roll undoes itself anyway."""
+    axes = np.linalg.eigh(np.cov(points.T))[1]
+    _, width, length = np.ptp(points @ axes, axis=0)
+    if width > min(ROD, length / SLENDER):
+        return turn
+    return Rotation.align_vectors(turn @ axes[:, 2], axes[:, 2])[0].as_matrix()
 
 
 def _turns(axes: Array) -> Array:

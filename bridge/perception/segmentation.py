@@ -1,9 +1,11 @@
 """Which points belong to the object that a mark lies on, and what that object stands on."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Protocol
 
+import cv2
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
@@ -11,12 +13,13 @@ from scipy.spatial import KDTree
 
 from bridge import plugins
 from bridge.config import CellConfig
-from bridge.geometry import Array
+from bridge.geometry import UP, Array
 from bridge.perception.cloud import COLUMN, Cloud, column_tops, voxel_keys
 from bridge.perception.colour_patches import on_silhouette
-from bridge.perception.parting import convex_body, parting_plane
+from bridge.perception.parting import convex_body, is_printed, parting_plane
 from bridge.perception.persistence import chromaticity
-from bridge.perception.world import TALL, World
+from bridge.perception.thin_parts import TableColours
+from bridge.perception.world import TALL, THIN, World
 
 SEARCH_RADIUS = 0.25
 LINK = 0.0065  # metres: points this close are on one object
@@ -25,12 +28,18 @@ NUDGE = 0.035
 SAME_COLOUR = 0.07
 # The share of a patch that adjoins other colours, from which it is print. A 25 mm cube in a tight row has up to 0.4.
 PRINTED, PRINTED_IF_SMALL = 0.45, 0.2
+ADJOINING = 0.03  # and from which it is asked whether its neighbours are print
+MOTTLED = 0.14  # the share of a body's points beside another hue, from which it is printed. Plain things have 0.01.
 LARGEST_OBJECT = 0.33  # metres across; anything larger is furniture
 LARGE_SUPPORT = 0.015  # square metres of level surface that are no part of a graspable thing
 HEAP = 0.013  # square metres of table that other things must cover for an object to count as lying in a heap
 WALL_HEIGHT = 0.012
 LEAST_SUPPORT, FLYING = 0.004, 2.0  # metres, and tolerances, by which a support must stand above the ground
 FEWEST_POINTS = 12
+LOW = 0.045  # metres above the table, up to which a thing may have parts that are too thin for depth
+SLENDER, ONE_COLOUR = 2.5, 0.85  # a tool's length over its width; or the share of its points that have one colour
+SLIVER = 0.0045  # metres
+OVERHANG = 0.025  # metres of a neck that the knob on it may hide
 
 
 @dataclass(frozen=True)
@@ -101,7 +110,7 @@ def segment(world: World, point: Array, colour: Array | None = None, others: Seq
     nearby = world.cloud[np.linalg.norm(world.cloud.points[:, :2] - point[:2], axis=1) < SEARCH_RADIUS]
     chosen = np.ones(len(nearby), bool)
     if colour is not None:
-        chosen = np.linalg.norm(chromaticity(nearby.colours) - chromaticity(colour), axis=1) < SAME_COLOUR
+        chosen = has_colour(nearby, colour)
     for known in others:
         chosen &= KDTree(known).query(nearby.points)[0] > 0.004
     # Its colour finds an object again whose marked side is now hidden, or that a failed attempt has nudged.
@@ -128,7 +137,7 @@ def segment(world: World, point: Array, colour: Array | None = None, others: Seq
 def hypotheses(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Iterator[Part]:
     """The built-in `Segmenter`. Each answer is followed by itself with the pieces that may belong to it."""
     sizes = set()
-    for part in _answers(world, point, colour, others):
+    for part in _slivers_last(_answers(world, point, colour, others)):
         part = part and _parted(world, part, point)
         while part is not None:
             if len(part.cloud) not in sizes:
@@ -137,22 +146,76 @@ def hypotheses(world: World, point: Array, colour: Array, others: Sequence[Array
             part = part.larger
 
 
+def _slivers_last(parts: Iterable[Part | None]) -> Iterator[Part | None]:
+    """What barely stands out from its floor is more likely a bump on something flat, such as a pan, than a thing."""
+    slivers = []
+    for part in parts:
+        if part is not None and part.cloud.points[:, 2].max() - part.floor < SLIVER:
+            slivers.append(part)
+        else:
+            yield part
+    yield from slivers
+
+
 def _answers(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Iterator[Part | None]:
     """The patch of one colour; in a heap, the convex body; all that is joined; the vessel whose floor it is.
 
     A patch with other colours all round it is print on something larger, so it comes after those.
     """
     patch = segment(world, point, colour, others)
-    is_print = patch is not None and _is_print(world, patch)
+    if (point if patch is None else patch.cloud.points)[..., 2].max() < world.table.height_at(*point[:2]) + 2 * THIN:
+        yield _low_whole(world, point, colour, others)
+    all_joined = cache(partial(segment, world, point, None, others))
+    is_print = patch is not None and _is_print(world, patch, point, all_joined)
     if not is_print:
         yield patch
-    whole = segment(world, point, None, others)
-    yield whole and _one_of_a_heap(world, whole, point)
-    yield whole
+    if (whole := all_joined()) is not None:
+        yield (body := _one_of_a_heap(world, whole, point))
+        # The rest of a heap has grips too, but on other things. A flat body may be a pan's floor, though.
+        if body is None or np.ptp(body.cloud.points[:, 2]) < 2 * WALL_HEIGHT:
+            yield whole
+            yield _with_overhangs(world, whole, point, others)
     if is_print:
         yield patch
     yield _vessel_round(world, point, colour, patch)
     yield _raised_part(world, point, colour)
+
+
+def _low_whole(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Part | None:
+    """Depth shows a low thing, such as a spoon, in pieces. Its silhouette joins them, if it looks like one thing."""
+    cloud, floor = _without(world.cloud, others), float(world.table.height_at(*point[:2]))
+    cloud = cloud[np.linalg.norm(cloud.points[:, :2] - point[:2], axis=1) < LARGEST_OBJECT]
+    both = Cloud.join([cloud, TableColours(world.recent_views(), world.table, point).low_shapes()])
+    joined = _connected(both.points, np.ones(len(both), bool), point, within=2 * LINK)
+    own = cloud[joined[: len(cloud)]]
+    if len(own) < FEWEST_POINTS or own.points[:, 2].max() > floor + LOW:
+        return None
+    width, length = sorted(cv2.minAreaRect(both.points[joined, :2].astype(np.float32))[1])
+    is_plain = np.mean(has_colour(own, colour)) > ONE_COLOUR and _footprint(both.points[joined]) < HEAP
+    return Part(own, floor) if length < LARGEST_OBJECT and (length > SLENDER * width or is_plain) else None
+
+
+def _with_overhangs(world: World, whole: Part, point: Array, others: Sequence[Array]) -> Part | None:
+    """With what stands close over it and hides its own foot, as a lid's knob does."""
+    own, cloud = whole.cloud.points, _without(world.cloud, others)
+    cloud = cloud[((cloud.points > own.min(0)) & (cloud.points < own.max(0) + TALL * UP)).all(1)]
+    cloud = cloud[KDTree(own).query(cloud.points, distance_upper_bound=LINK)[0] > LINK]
+    labels, over = clusters(cloud.points), np.zeros(len(cloud), bool)
+    for label in np.unique(labels[cluster_sizes(labels) >= FEWEST_POINTS]):
+        piece = cloud.points[labels == label]
+        is_near = KDTree(own).query(piece, distance_upper_bound=OVERHANG)[0].min() < OVERHANG
+        over[labels == label] = is_near and piece[:, 2].min() > point[2] and _surrounds(own, piece.mean(0))
+    return Part(Cloud.join([whole.cloud, cloud[over]]), whole.floor) if over.any() else None
+
+
+def _without(cloud: Cloud, others: Sequence[Array]) -> Cloud:
+    for known in others:
+        cloud = cloud[KDTree(known).query(cloud.points)[0] > 0.004]
+    return cloud
+
+
+def has_colour(cloud: Cloud, colour: Array) -> Array:
+    return np.linalg.norm(chromaticity(cloud.colours) - chromaticity(colour), axis=1) < SAME_COLOUR
 
 
 def _parted(world: World, part: Part, point: Array) -> Part:
@@ -214,14 +277,27 @@ def _surrounds(points: Array, point: Array) -> bool:
     return len(np.unique((bearings / (2 * np.pi) * 12 // 1) % 12)) >= 9
 
 
-def _is_print(world: World, patch: Part) -> bool:
+def _is_print(world: World, patch: Part, point: Array, all_joined: Callable[[], Part | None]) -> bool:
     """Only its upper points are asked, because lower ones may adjoin what it stands on."""
     own = (patch.larger or patch).cloud.points
     upper = own[own[:, 2] >= np.median(own[:, 2])]
     gaps = KDTree(own).query(world.cloud.points, distance_upper_bound=TIGHT_LINK)[0]
     adjoining = world.cloud.points[(gaps > 0) & (gaps < TIGHT_LINK)]
     share = np.mean(KDTree(adjoining).query(upper, distance_upper_bound=TIGHT_LINK)[0] < TIGHT_LINK)
-    return bool(share > (PRINTED if len(own) > 5 * FEWEST_POINTS else PRINTED_IF_SMALL))
+    if share > (PRINTED if len(own) > 5 * FEWEST_POINTS else PRINTED_IF_SMALL):
+        return True
+    # A cap, or the ground of a label, is on one convex body with print.
+    if share < ADJOINING or (whole := all_joined()) is None or whole.floor < patch.floor - WALL_HEIGHT:
+        return False
+    return _is_mottled(whole.cloud[convex_body(whole.cloud, point)])
+
+
+def _is_mottled(cloud: Cloud) -> bool:
+    if len(cloud) < 5 * FEWEST_POINTS:
+        return False
+    hues = chromaticity(cloud.colours)
+    around = hues[KDTree(cloud.points).query(cloud.points, 5)[1]]
+    return np.mean(np.linalg.norm(around - hues[:, None], axis=2).max(1) > SAME_COLOUR) > MOTTLED and is_printed(cloud)
 
 
 def _without_loose_pieces(cloud: Cloud, point: Array, floor: float) -> Part:

@@ -11,9 +11,9 @@ from bridge.contract.skills import Signal
 from bridge.core import holding
 from bridge.core.executor import Executor
 from bridge.core.scene import PlanningScene
-from bridge.geometry import GRAVITY, Array, invert, transform
-from bridge.grasping.attached import AttachedObject
-from bridge.grasping.carried import as_now_seen, came_along, underside
+from bridge.geometry import GRAVITY, Array, invert, make_pose, transform
+from bridge.grasping.attached import AttachedObject, top_of
+from bridge.grasping.carried import as_now_seen, came_along, joined_to, thin_parts_taken, trail_of, underside
 from bridge.grasping.in_hand import motion_in_hand
 from bridge.grasping.load import felt_centre, twist_of
 from bridge.grasping.signals import ENOUGH_POINTS, Sighting, depth_signal, weight_signal
@@ -21,7 +21,8 @@ from bridge.grasping.squaring import Squaring
 from bridge.parameters import HOLDING, LIFTING
 from bridge.perception.cloud import Cloud
 from bridge.perception.segmentation import Part
-from bridge.perception.view import View
+from bridge.perception.thin_parts import TableColours
+from bridge.perception.view import View, sight
 from bridge.steps.carrying import OWN_POINTS
 
 APART = 0.008  # metres from which two surfaces can be told from each other
@@ -49,11 +50,21 @@ class Lifted:
     tilt: float  # radians by which it has turned out of the level
     dragging: bool  # it has swung so far that one end is still down
     centre: Array | None  # the (x, y) of its centre of mass where it stood, as the wrist feels it
+    trailing: bool  # surfaces lead from it down to where it stood: its own, or a neighbour's
+    arrived: Array  # where the points had been that are now seen at the fingers
+    missing: Array  # and those that are seen not to be; none if nothing else lies near
+
+    def lacks(self, point: Array) -> bool:
+        """Whether the surface at a point in base_link is seen not to have come along, wherever it is now."""
+        return _count_near(self.missing, point, APART) > 2 * _count_near(self.arrived, point, 2 * APART) + 2
 
     def left(self, point: Array) -> bool:
         """Whether the surface at a point in base_link stayed where it was."""
-        taken, kept = (np.sum(np.linalg.norm(side - point, axis=1) < APART) for side in (self.source, self.left_behind))
-        return bool(kept > 2 * taken + 2)
+        return _count_near(self.left_behind, point, APART) > 2 * _count_near(self.source, point, APART) + 2
+
+
+def _count_near(points: Array, place: Array, radius: float) -> int:
+    return int(np.sum(np.linalg.norm(points - place, axis=1) < radius))
 
 
 def sense_before(executor: Executor, scene: PlanningScene, part: Part) -> Before:
@@ -67,6 +78,17 @@ def sense_before(executor: Executor, scene: PlanningScene, part: Part) -> Before
     return Before(part, tcp, near[standing], expected[standing], world.recent_views(), wrench)
 
 
+@dataclass(frozen=True)
+class _Taken:
+    """One account of what came along. Its masks and `after` are for the points of `Before.cloud`."""
+
+    expected: Array
+    claimed: Array
+    after: Array  # where each would be now, had it come along
+    turn: Array | None  # its motion between the pads, in base_link
+    trail: Cloud  # as `trail_of` gives it
+
+
 def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attached: AttachedObject) -> Lifted:
     """`attached` is the object as the fingers closed on it. Its shape is corrected on the way."""
     executor.enter("confirm")
@@ -75,15 +97,11 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
     scene.look()
     views, tcp, joints = scene.views, scene.state.tcp_pose(), scene.state.joints()
     slide = transform(before.tcp, attached.cloud.points[0]) - before.part.cloud.points[0]
-    after = transform(tcp @ invert(before.tcp), before.cloud.points + slide)
+    raised = tcp @ invert(before.tcp) @ make_pose(None, slide)
     world, pads = scene.fuse(empty_hand=True), scene.jaws().pads
-    expected = replace(before.cloud, points=after)[before.expected]
-    turn = motion_in_hand(expected, world.latest, views, pads)
-    after = after if turn is None else transform(turn, after)
-    along = came_along(views, before.cloud, after, before.expected, before.part.floor)
-    claimed = along if along.sum() >= ENOUGH_POINTS else before.expected
-    source = before.cloud[claimed]
-    carried = replace(source, points=after[claimed])
+    taken = _account(scene, before, raised)
+    source, turn = before.cloud[taken.claimed], taken.turn
+    carried = replace(source, points=taken.after[taken.claimed])
     added = loaded.mean(0) - before.wrench.mean(0)
     mass, centre = -float(added[2]) / GRAVITY, felt_centre(added, scene.kinematics.flange(joints)[:3, 3])
     from_robot = scene.volume([fingers.width], joints, empty_hand=True).gaps(joints, carried.points)
@@ -95,28 +113,85 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
         mass=mass,
     )
     if fingers.contact:
-        cloud, floor = as_now_seen(carried, world.latest, views, before.views), (tcp @ attached.base)[2, 3]
-        if turn is None and attached.squeezed > HOLDING.deformed:  # it will spring back to the shape that it had
-            seen = attached.refitted(carried, floor, tcp)
-        elif turn is None:
-            deepest = floor - before.part.floor + float(scene.config.table.height_at(*before.tcp[:2, 3]))
-            seen = attached.refitted(cloud, underside(cloud, floor, views, deepest), tcp)
-        else:  # its box is fitted with the object turned back upright
-            seen = attached.refitted(cloud.moved(invert(turn)), floor, invert(turn) @ tcp)
-            seen = replace(seen, lay=(invert(tcp) @ turn @ tcp)[:3, :3] @ seen.lay)
-        squaring = Squaring(source.points, before.views, before.tcp, seen.lay @ attached.lay.T)
+        thin = thin_parts_taken(source, world.table, before.views, views)
+        whole = Cloud.join([carried, thin.moved(raised if turn is None else turn @ raised)])
+        held = as_now_seen(whole, world.latest, views, before.views)
+        held = TableColours(views, world.table, tcp[:3, 3]).trimmed(held)
+        height = top_of(source.points) - before.part.floor
         settling = attached.width - fingers.width > LIFTING.settling
-        world.assume(before.cloud[before.expected & ~claimed])
+        seen = _refitted(scene, before, attached, carried, held, turn)
+        squaring = Squaring(source.points, before.views, before.tcp, seen.lay @ attached.lay.T)
+        world.assume(before.cloud[taken.expected & ~taken.claimed])
         seen = replace(seen, width=fingers.width, mass=max(mass, 0.0), confirmed=True, settling=settling)
-        scene.attach(replace(seen, twist=twist_of(mass, centre, pads), squaring=squaring), OWN_POINTS)
+        scene.attach(replace(seen, twist=twist_of(mass, centre, pads), height=height, squaring=squaring), OWN_POINTS)
         executor.tare.rest_free(loaded.mean(0), seen.mass)
     else:
         holding.without_command(scene, fingers)
     tilt = 0.0 if turn is None else float(np.arccos(np.clip(turn[2, 2], -1, 1)))
     lowest = carried.points[:, 2].min() - attached.unseen_height
     dragging = tilt > LIFTING.swung and lowest < before.part.floor + LIFTING.hanging
+    dragging |= _has_moved_in(taken.trail, before.views)
+    arrived, missing = sight(views, taken.after, np.full(len(taken.after), LIFTING.shift + attached.squeezed / 2))
+    missing &= (taken.expected | taken.claimed) & _lies_among_others(world.latest, carried, before)
     stood_at = None if centre is None or dragging else centre - (tcp - before.tcp)[:2, 3]
-    return Lifted(signals, source.points, before.cloud.points[~claimed], slipping, tilt, dragging, stood_at)
+    points, trailing = before.cloud.points, len(taken.trail) > 0
+    left_behind, arrived, missing = points[~taken.claimed], points[arrived], points[missing]
+    return Lifted(signals, source.points, left_behind, slipping, tilt, dragging, stood_at, trailing, arrived, missing)
+
+
+def _account(scene: PlanningScene, before: Before, raised: Array) -> _Taken:
+    """What was taken for the object may be only its cap or its handle. The rest then swings, and trails from it."""
+    views, seen, pads, floor = scene.views, scene.world.latest, scene.jaws().pads, before.part.floor
+    lifted, level = before.cloud.moved(raised), floor + max(raised[2, 3] - LIFTING.trailing, LIFTING.trailing)
+
+    def supposing(expected: Array, turn: Array | None) -> _Taken:
+        after = lifted.points if turn is None else transform(turn, lifted.points)
+        along = came_along(views, before.cloud, after, expected, floor)
+        claimed = along if along.sum() >= ENOUGH_POINTS else expected
+        return _Taken(expected, claimed, after, turn, trail_of(after[claimed], seen, level))
+
+    first = supposing(before.expected, motion_in_hand(lifted[before.expected], seen, views, pads))
+    is_astray = Sighting.of(views, first.after[first.claimed], LIFTING.shift).absent_share > LIFTING.astray
+    is_piece = first.claimed.sum() > 2 * first.expected.sum()
+    if not (is_astray or is_piece or _has_moved_in(first.trail, before.views)):
+        return first
+    if (whole := joined_to(before.cloud.points, before.expected)).sum() == before.expected.sum():
+        return first
+    turn = motion_in_hand(lifted[whole], seen, views, pads)
+    sighting = Sighting.of_cloud(views, lifted[whole] if turn is None else lifted[whole].moved(turn))
+    return supposing(whole, turn) if sighting.decided and sighting.absent_share < HOLDING.shifted else first
+
+
+def _has_moved_in(trail: Cloud, earlier: Sequence[View]) -> bool:
+    """Whether much of it is where there was air. A neighbour that the object only adjoins has stayed put."""
+    is_new = sight(earlier, trail.points, trail.tolerances / 2)[1]
+    return bool(is_new.sum() > max(LIFTING.other_points, LIFTING.astray * len(trail)))
+
+
+def _refitted(
+    scene: PlanningScene, before: Before, attached: AttachedObject, carried: Cloud, held: Cloud, turn: Array | None
+) -> AttachedObject:
+    """`carried` has the points that were seen before the lift, and `held` those that are left or added after it."""
+    tcp = scene.state.tcp_pose()
+    floor = (tcp @ attached.base)[2, 3]
+    if turn is None and attached.squeezed > HOLDING.deformed:  # it will spring back to the shape that it had
+        return attached.refitted(carried, floor, tcp)
+    if turn is None:
+        deepest = floor - before.part.floor + float(scene.config.table.height_at(*before.tcp[:2, 3]))
+        base = underside(held, floor, scene.views, deepest)
+        if not _lies_among_others(scene.world.latest, carried, before):  # it has feet, even if no camera shows them
+            base = min(base, floor)
+        return attached.refitted(held, base, tcp)
+    seen = attached.refitted(held.moved(invert(turn)), floor, invert(turn) @ tcp)  # its box is fitted upright
+    return replace(seen, lay=(invert(tcp) @ turn @ tcp)[:3, :3] @ seen.lay)
+
+
+def _lies_among_others(seen: Cloud, carried: Cloud, before: Before) -> bool:
+    """Whether anything is left near its place, lower than it now hangs."""
+    is_near = np.linalg.norm(seen.points - before.tcp[:3, 3], axis=1) < LIFTING.nearby
+    return bool(
+        np.sum(is_near & (seen.points[:, 2] < carried.points[:, 2].min() - LIFTING.hanging)) > LIFTING.other_points
+    )
 
 
 def _depth_signal(views: Sequence[View], source: Array, carried: Array, from_robot: Array) -> Signal:

@@ -54,9 +54,14 @@ def _make_way_for_pads(executor: Executor, scene: PlanningScene, part: Part) -> 
     advance = float(gripper.reach(stopped_at / 2) - gripper.reach(stopped_at))
     if scene.attached is None or advance <= 0 or stopped_at > jaws.seen_width(part.cloud.points, gripper.max_width):
         return False
-    back = shifted(jaws.tcp, -(advance + HOLDING.tolerance) * jaws.tcp[:3, 2])
-    executor.follow(scene.motion(clear_line(scene, back, HAND_CONTACT), HAND_CONTACT, tool_speed=LIFTING.return_speed))
+    _retreat(executor, scene, advance + HOLDING.tolerance)
     return True
+
+
+def _retreat(executor: Executor, scene: PlanningScene, length: float) -> None:
+    tcp = scene.state.tcp_pose()
+    back = shifted(tcp, -length * tcp[:3, 2])
+    executor.follow(scene.motion(clear_line(scene, back, HAND_CONTACT), HAND_CONTACT, tool_speed=LIFTING.return_speed))
 
 
 def firm_up(executor: Executor, scene: PlanningScene) -> None:
@@ -71,7 +76,13 @@ def firm_up(executor: Executor, scene: PlanningScene) -> None:
 def back_off(executor: Executor, scene: PlanningScene, opening: float, standoff: Array) -> None:
     """After a miss: open, and leave along the fingers to the depth of the joints `standoff`."""
     executor.enter("withdraw")
-    open_fingers(executor, scene, opening, HOLDING.force, clears=True)
+    try:
+        open_fingers(executor, scene, opening, HOLDING.force, clears=True)
+    except CannotDo as error:
+        if error.code != Code.CONTACT:
+            raise
+        _retreat(executor, scene, HOLDING.nearly_touching / 2)  # the fingertips stand on something
+        open_fingers(executor, scene, opening, HOLDING.force, clears=True)
     tcp = scene.state.tcp_pose()
     length = np.clip((tcp[:3, 3] - scene.kinematics.pose(standoff)[:3, 3]) @ tcp[:3, 2], *LIFTING.withdrawal)
     travel(executor, scene, clear_line(scene, shifted(tcp, -length * tcp[:3, 2]), HAND_CONTACT), HAND_CONTACT)

@@ -9,17 +9,18 @@ from scipy.spatial import KDTree
 
 from bridge.codes import Code
 from bridge.core.executor import Executor
-from bridge.core.motions import HAND_CONTACT, Motion
+from bridge.core.motions import HAND_CONTACT, AllowedCollisions, Motion
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
 from bridge.geometry import UP, Array, norm, shifted
 from bridge.grasping.attached import AttachedObject
 from bridge.motion.blending import blend
 from bridge.motion.collision import CollisionChecker
-from bridge.motion.shapes import FINGER
-from bridge.motion.straight import straight_path
+from bridge.motion.shapes import FINGER, HELD
+from bridge.motion.straight import straight_path, straight_prefix
 from bridge.motion.timing import SpeedZone
 from bridge.parameters import EXECUTION, LIFTING
+from bridge.perception.cloud import Cloud
 
 LIFT_OFF = SpeedZone(length=0.01, speed=0.15)
 FULL = LIFTING.height
@@ -56,11 +57,34 @@ def lift(executor: Executor, scene: PlanningScene, attached: AttachedObject) -> 
     raise CannotDo(Code.STUCK, "There is no room to lift the object. The fingers have let go.", holding="no")
 
 
-def put_back(executor: Executor, scene: PlanningScene, path: Array) -> None:
-    """Down the joint path that it came up, or until it lands: it may have turned. The fingers stay closed."""
+def lift_clear(executor: Executor, scene: PlanningScene, way_up: Array) -> Array | None:
+    """Further up from the end of a joint path, which is returned with that added. None if there is no room."""
     assert scene.attached is not None
-    anything = replace(HAND_CONTACT, attached=replace(scene.attached.shape, pose=np.eye(4), half_size=np.zeros(3)))
-    follow_unless_blocked(executor, scene.motion(path[::-1], anything, end=LIFT_OFF))
+    checker = scene.checker().touching((HELD,))
+    for rise in LIFTING.further:
+        path = straight_prefix(scene.kinematics, checker.start, shifted(scene.state.tcp_pose(), rise * UP))[0]
+        if len(path) > 1 and checker.is_clear(path):
+            executor.enter("lift")
+            if follow_unless_blocked(executor, scene.motion(path, _ignoring_its_shape(scene.attached))):
+                return np.vstack([way_up[:-1], path])
+            back = straight_path(scene.kinematics, scene.state.joints(), scene.kinematics.pose(path[0]))
+            executor.follow(scene.motion(back, _ignoring_its_shape(scene.attached), tool_speed=LIFTING.return_speed))
+            break
+    return None
+
+
+def _ignoring_its_shape(attached: AttachedObject) -> AllowedCollisions:
+    return replace(HAND_CONTACT, attached=replace(attached.shape, pose=np.eye(4), half_size=np.zeros(3)))
+
+
+def put_back(executor: Executor, scene: PlanningScene, path: Array, stood: Cloud, floor: float) -> None:
+    """Down the joint path that it came up, or until it lands: it may have turned. The fingers stay closed.
+
+    Let go, it settles about where it `stood`, however it hung. So that becomes its shape.
+    """
+    assert scene.attached is not None
+    follow_unless_blocked(executor, scene.motion(path[::-1], _ignoring_its_shape(scene.attached), end=LIFT_OFF))
+    scene.attach(scene.attached.refitted(stood, floor, scene.state.tcp_pose()))
 
 
 def follow_unless_blocked(executor: Executor, motion: Motion) -> bool:

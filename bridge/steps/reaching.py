@@ -1,9 +1,10 @@
 """Choosing a grip on a marked object that the whole arm can reach, looking closer first when unsure."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from bridge.codes import Code
 from bridge.contract.base import Vector
@@ -20,6 +21,7 @@ from bridge.motion.goals import HALF_TURN, turned_towards
 from bridge.motion.planner import travel_cost
 from bridge.motion.straight import straight_path
 from bridge.motion.timing import SpeedZone
+from bridge.parameters import LIFTING
 from bridge.perception.segmentation import Part, Segmenter, segmenter_of
 from bridge.steps.approaching import Approach
 from bridge.steps.moving import free_path, travel
@@ -29,9 +31,11 @@ STANDOFF = 0.04  # metres between the fingertips and the object where the straig
 APPROACH = SpeedZone(length=0.05, speed=0.3)
 MAX_APPROACHES, MAX_SEARCHES, MAX_PLANS = 200, 4, 8  # the first two are for each round, and the last for all
 PENALTY_COST = 0.15  # what each radian of penalty, as for turning the wrist over, adds to a grasp's cost
+JAMMED_COST = 1.0  # for a grip as tight as one that failed
 ARM_ROOM = 0.005
 COARSE = 0.0042  # metres: points less exact than this leave a tight or small grip in doubt
 LOOKING_DISTANCE = 0.1
+NUDGED, MOST = 0.015, 0.8  # metres that a thing may be from where it was put back; and a share of its points
 OTHER_THINGS = 2.5  # times as many points as the last hypothesis had, which may take in its neighbours
 
 
@@ -44,7 +48,9 @@ class Target:
     jaw: Vector | None
     tried: list[GraspCandidate] = field(default_factory=list)
     neighbours: list[Array] = field(default_factory=list)  # points that proved to be other objects'
+    jammed: list[float] = field(default_factory=list)  # widths of tight grips at which the hand met it
     centres: list[Array] = field(default_factory=list)  # where its weight was felt to act, (x, y)
+    bodies: list[Array] = field(default_factory=list)  # points that proved to be its own, as they moved with it
     segmenter: Segmenter | None = None  # in place of the cell's
     sampler: GraspSampler | None = None
 
@@ -108,7 +114,8 @@ def _candidates(
             search = waiting.pop(0)
             yield search, _grasps_up_to(np.inf, scene, target, search)
 
-    for part in (target.segmenter or segmenter_of(scene.config))(world, mark.position, mark.colour, target.neighbours):
+    parts = (target.segmenter or segmenter_of(scene.config))(world, mark.position, mark.colour, target.neighbours)
+    for part in _whole_first(parts, target.bodies[-1]) if target.bodies else parts:
         if not searches and (load := load_on(part, world.cloud)) is not None:
             message = f"Something rests on the object at {describe(mark.position)}: it lies across it at "
             raise NoGrasp(Code.BLOCKED, f"{message}{describe(load)}. Take that off first.", worth_a_look=False)
@@ -131,6 +138,17 @@ def _candidates(
     yield from poor()
 
 
+def _whole_first(parts: Iterable[Part], body: Array) -> Iterator[Part]:
+    """Hypotheses that leave out much of what an earlier lift has moved come last."""
+    pieces = []
+    for part in parts:
+        if np.isfinite(KDTree(part.cloud.points).query(body, distance_upper_bound=NUDGED)[0]).mean() > MOST:
+            yield part
+        else:
+            pieces.append(part)
+    yield from pieces
+
+
 def _grasps_up_to(limit: float, scene: PlanningScene, target: Target, search: Search) -> list[GraspCandidate]:
     """Those under a cost that were not given before. Room is checked as late as it can be."""
     for index, samples in enumerate(search.samples):
@@ -138,11 +156,16 @@ def _grasps_up_to(limit: float, scene: PlanningScene, target: Target, search: Se
         if (chosen := (samples.costs >= checked) & (samples.costs < limit)).any():
             found = list(with_room(samples, chosen, search.part, scene.world, scene.config))
             search.roomy += found
-            search.untried += [grip for grip in found if _is_new(grip, target.tried)]
+            search.untried += [_in_hindsight(grip, target) for grip in found if _is_new(grip, target.tried)]
         search.checked[index] = max(checked, limit)
     due = [grip for grip in search.untried if grip.cost < limit]
     search.untried = [grip for grip in search.untried if grip.cost >= limit]
     return due
+
+
+def _in_hindsight(grip: GraspCandidate, target: Target) -> GraspCandidate:
+    is_as_wide = any(grip.width > width - 2 * LIFTING.tight for width in target.jammed)
+    return replace(grip, cost=grip.cost + JAMMED_COST) if is_as_wide and grip.clearance < 2 * LIFTING.tight else grip
 
 
 def _is_new(grip: GraspCandidate, tried: Sequence[GraspCandidate]) -> bool:

@@ -18,7 +18,7 @@ from bridge.grasping.orienting import Stance, grips_towards, present_up, side_to
 from bridge.grasping.signals import holding
 from bridge.motion.collision import CollisionChecker
 from bridge.motion.goals import solutions
-from bridge.parameters import ORIENTING
+from bridge.parameters import ORIENTING, PLACING
 from bridge.perception.cloud import Cloud
 from bridge.perception.edges import edge_heading, heading_of
 from bridge.steps.carrying import measure_again
@@ -101,7 +101,7 @@ class Placer:
             if stance.yaw is not None:
                 self._square()
             try:
-                landing = self._plan(spot, stance)
+                landing = self._plan_or_lean(spot, stance)
             except CannotDo as problem:
                 hopeless = isinstance(problem, ObjectDoesNotFit) or norm(spot) > self.scene.kinematics.reach[1]
                 if hopeless or stance.is_plain or self.regrasps == ORIENTING.regrasps or self._is_best_grip(stance):
@@ -181,6 +181,24 @@ class Placer:
             return False
         return bool(stance.tool_rotations(stood(self._attached, stance.up), self.scene.state.tcp_pose()))
 
+    def _plan_or_lean(self, spot: Array, stance: Stance) -> Landing:
+        """If the hand has no room to right a low object that has swung a little, the surface does that."""
+        try:
+            return self._plan(spot, stance)
+        except CannotDo as problem:
+            before, tcp = self._attached, self.scene.state.tcp_pose()
+            lean = np.arccos(min((tcp @ before.base)[2, 2], 1.0))
+            is_low = before.shape.half_size[2] < before.shape.half_size[:2].max() / 2
+            if not (stance.is_plain and is_low and ORIENTING.tolerance < lean < PLACING.leaning):
+                raise
+            hanging = before.cloud.moved(tcp)
+            try:
+                self.scene.attach(before.refitted(hanging, float(hanging.points[:, 2].min()), tcp))
+                return plan_landing(self.scene, self._attached, spot, stance)
+            except CannotDo:
+                self.scene.attach(before)
+                raise problem from None
+
     def _regrasp_for(self, spot: Array, stance: Stance, problem: CannotDo) -> None:
         now, side = present_up(self._attached), side_to_rest_on(self._attached, stance.up)
         rested = self.rest([now] if side is None else [side, now], [spot], problem)
@@ -215,7 +233,8 @@ class Placer:
         base[2] = np.clip(spot[2], base[2], base[2] + attached.unseen_height)
         self._turned = tcp[:3, :3] @ attached.lay
         left = release(executor, scene, attached, landing.opening)
-        seen, position = require_stayed(executor, scene, left, base, spot, guessed=not attached.confirmed)
+        height = attached.height if stance.is_plain else None
+        seen, position = require_stayed(executor, scene, left, base, spot, not attached.confirmed, height)
         settled = Rotation.align_vectors(*(each.points - each.points.mean(0) for each in (seen, left)))[0]
         has_turned = settled.magnitude() > ORIENTING.noise
         turned = settled.as_matrix() @ self._turned if has_turned else self._turned

@@ -1,6 +1,9 @@
 """Letting go of an object that has landed, and seeing that it stayed."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy.spatial import KDTree
 
 from bridge.codes import Code
 from bridge.core.executor import Executor
@@ -8,12 +11,15 @@ from bridge.core.motions import HAND_CONTACT
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
 from bridge.geometry import Array, describe, norm, shifted, transform, triple
-from bridge.grasping.attached import AttachedObject, outline_middle
+from bridge.grasping.attached import AttachedObject, outline_middle, top_of
 from bridge.grasping.carried import as_now_seen, underside
 from bridge.grasping.signals import Sighting
 from bridge.parameters import HOLDING, PLACING
 from bridge.perception.cloud import Cloud
 from bridge.perception.registration import icp
+from bridge.perception.segmentation import FEWEST_POINTS
+from bridge.perception.thin_parts import TableColours
+from bridge.perception.view import View, sight
 from bridge.steps.gripping import open_fingers
 from bridge.steps.moving import clear_line, travel
 
@@ -22,7 +28,7 @@ class OffCentre(CannotDo):
     """The object stands as it should, beside the spot. `seen` has its points, in base_link."""
 
     def __init__(self, seen: Cloud, off: float, **fields: object) -> None:
-        message = f"The object is down, but its middle is {off * 1000:.0f} mm from the spot: its shape was misjudged."
+        message = f"The object is down, but its middle is {off * 1000:.0f} mm from the spot."
         super().__init__(Code.DISPLACED, message, **fields)
         self.seen = seen
 
@@ -46,11 +52,17 @@ def release(executor: Executor, scene: PlanningScene, attached: AttachedObject, 
 
 
 def require_stayed(
-    executor: Executor, scene: PlanningScene, left: Cloud, base: Array, spot: Array, guessed: bool = False
+    executor: Executor,
+    scene: PlanningScene,
+    left: Cloud,
+    base: Array,
+    spot: Array,
+    guessed: bool = False,
+    height: float | None = None,
 ) -> tuple[Cloud, Array]:
     """The object's points and the middle of its base, in base_link, where the cameras now see them.
 
-    Its shape was `guessed` if no look after a lift has confirmed it.
+    Its shape was `guessed` if no look after a lift has confirmed it. `height` is the metres that it should stand.
     """
     executor.enter("confirm")
     earlier = scene.world.recent_views()
@@ -58,6 +70,10 @@ def require_stayed(
     fields = {"position": triple(base), "contact": True}
     sighting = Sighting.of_cloud(scene.views, left)
     _require_out_of_hand(scene, sighting, fields)
+    if has_moved := sighting.decided and sighting.absent_share > PLACING.moved:
+        scene.fuse()
+        executor.sleep(PLACING.settling)
+        scene.look()
     seen = scene.world.latest
     seen = seen[seen.points[:, 2] > base[2] + seen.tolerances]
     if not sighting.decided:
@@ -65,12 +81,15 @@ def require_stayed(
         raise CannotDo(Code.UNCONFIRMED, message, **fields)
     noise = float(np.median([view.noise(norm(base - view.eye)) for view in scene.views if view.fault is None]))
     allowed = PLACING.off_centre + min(2 * noise, PLACING.off_centre_noise)
-    if sighting.absent_share > PLACING.moved:
+    if has_moved:
         motion = icp(left.points, seen.points)
         left, settled = left.moved(motion), transform(motion, base)
-        stands = motion[2, 2] > np.cos(PLACING.righting) and norm(settled[:2] - spot[:2]) <= allowed
         again = Sighting.of_cloud(scene.views, left)
-        if not stands or again.absent_share > PLACING.moved or again.present < sighting.present or not again.decided:
+        is_found = again.decided and again.present > (1 - PLACING.alike) * sighting.present
+        stands = motion[2, 2] > np.cos(PLACING.righting) and again.absent_share <= PLACING.moved
+        if not stands and height is not None and again.absent_share < PLACING.alike:
+            stands, settled[2] = _stands_as_high(left, seen, earlier, spot[2] + height), base[2]
+        if not (is_found and stands):
             raise CannotDo(
                 Code.DISPLACED,
                 f"The object was released at {describe(base)} but did not stay: {sighting.absent_share:.0%} of its "
@@ -83,13 +102,25 @@ def require_stayed(
         left, base = left.moved(motion), base + (transform(motion, base) - base) * (1, 1, 0)
     # Part of it may have been hidden all along, so its outline is measured again now that it stands free.
     whole = as_now_seen(left, seen, scene.views, earlier, guessed)
+    whole = TableColours(scene.views, scene.world.table, base).trimmed(whole)
     if (off := norm(outline_middle(whole.points) - spot[:2])) > allowed:
         raise OffCentre(whole, off, **fields)
+    if has_moved:
+        base = np.append(outline_middle(whole.points), base[2])
     if base[2] > spot[2]:  # it landed early because it reaches lower, unless air is seen under it
         base = np.append(base[:2], min(base[2], underside(whole, spot[2], scene.views)))
     elif guessed:  # the guess may reach into what it stands on
         base = np.append(base[:2], spot[2])
     return left, base
+
+
+def _stands_as_high(expected: Cloud, seen: Cloud, earlier: Sequence[View], top: float) -> bool:
+    """Whether what has come to the spot has the object's shape and height. A round thing may have turned any way."""
+    gaps = KDTree(expected.points).query(seen.points, distance_upper_bound=HOLDING.fringe)[0]
+    own = np.isfinite(gaps) & ((gaps < PLACING.off_centre) | sight(earlier, seen.points, seen.tolerances)[1])
+    if own.sum() < FEWEST_POINTS or np.mean(gaps[own] > PLACING.off_centre) > PLACING.alike:
+        return False
+    return abs(top_of(seen.points[own]) - top) < PLACING.same_height
 
 
 def _require_out_of_hand(scene: PlanningScene, at_the_spot: Sighting, fields: dict[str, object]) -> None:

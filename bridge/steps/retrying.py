@@ -7,28 +7,44 @@ from bridge.core.executor import Executor
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
 from bridge.geometry import Array, norm
+from bridge.grasping.attached import AttachedObject
 from bridge.grasping.signals import holding
 from bridge.parameters import LIFTING
 from bridge.perception.persistence import is_seen_there
-from bridge.steps.confirming import Before, Lifted
+from bridge.perception.segmentation import FEWEST_POINTS, has_colour
+from bridge.steps.confirming import Before, Lifted, confirm_lift
 from bridge.steps.gripping import back_off
-from bridge.steps.lifting import put_back
+from bridge.steps.lifting import lift_clear, put_back
 from bridge.steps.reaching import Reach, Target, choose_grasp
 from bridge.steps.refusing import NoGrasp
 
 MISSES = (Code.MISSED, Code.DROPPED, Code.SLIPPED, Code.WRONG_OBJECT, Code.STUCK)
 
 
-def require_good_hold(
+def judge_lift(
+    executor: Executor, scene: PlanningScene, target: Target, before: Before, attached: AttachedObject, way_up: Array
+) -> Lifted:
+    """Raises unless the marked object hangs from the fingers. One that may still rest on something is raised more."""
+    lifted = confirm_lift(executor, scene, before, attached)
+    is_last = len(target.tried) == LIFTING.attempts
+    in_doubt = (lifted.trailing and lifted.tilt < LIFTING.swung) or ((lifted.trailing or lifted.dragging) and is_last)
+    if in_doubt and lifted.signals.stall == "yes" and (higher := lift_clear(executor, scene, way_up)) is not None:
+        lifted, way_up = confirm_lift(executor, scene, before, attached), higher
+    _require_good_hold(executor, scene, target, before, lifted, way_up)
+    return lifted
+
+
+def _require_good_hold(
     executor: Executor, scene: PlanningScene, target: Target, before: Before, lifted: Lifted, way_up: Array
 ) -> None:
     """The wrong object goes back down the joint path `way_up`, and so does one that is slipping out."""
     if holding(lifted.signals) == "no":
         message = "The object slipped out of the fingers. Look where it lies now."
         raise CannotDo(Code.DROPPED, message, signals=lifted.signals)
-    mark = target.mark
-    if lifted.left(mark.position) and is_seen_there(scene.views, mark.position, mark.colour, before.part.floor):
-        put_back(executor, scene, way_up)
+    mark, stood = target.mark, before.part
+    stayed = lifted.left(mark.position) and is_seen_there(scene.views, mark.position, mark.colour, stood.floor)
+    if stayed or (lifted.lacks(mark.position) and not lifted.dragging):
+        put_back(executor, scene, way_up, stood.cloud, stood.floor)
         target.neighbours.append(lifted.source)
         message = "The fingers took a neighbour of the marked object, and put it back."
         raise CannotDo(Code.WRONG_OBJECT, message, holding="no")
@@ -37,7 +53,8 @@ def require_good_hold(
         target.centres.append(np.array(lifted.centre))
     is_weak = lifted.slipping or (is_misjudged and lifted.tilt > LIFTING.swung)
     if lifted.dragging or (is_weak and len(target.tried) < LIFTING.attempts):
-        put_back(executor, scene, way_up)
+        put_back(executor, scene, way_up, stood.cloud, stood.floor)
+        target.bodies.append(lifted.source)
         raise CannotDo(Code.SLIPPED, "The object was slipping out of the fingers, so it was put back.", holding="no")
 
 
@@ -46,15 +63,22 @@ def next_grasp(executor: Executor, scene: PlanningScene, target: Target, reach: 
     miss.fields = {"holding": "unknown" if scene.attached else "no", "attempts": len(target.tried)} | miss.fields
     if not _can_back_off(scene, reach, miss):
         raise miss
+    if miss.code == Code.CONTACT and reach.grip.clearance < LIFTING.tight:
+        target.jammed.append(reach.grip.width)
     back_off(executor, scene, reach.grip.opening, reach.approach.straight[0])
     miss.fields["holding"] = "no"
     if len(target.tried) == LIFTING.attempts or miss.code == Code.STUCK:
         raise miss
     scene.look()
     try:
-        return choose_grasp(executor, scene, target)
+        again = choose_grasp(executor, scene, target)
     except NoGrasp:
         raise miss from None
+    # The miss may have rolled the object away, and another into its place.
+    had, has = (has_colour(each.part.cloud, target.mark.colour).sum() for each in (reach, again))
+    if has < min(had, FEWEST_POINTS) / 2:
+        raise miss
+    return again
 
 
 def _can_back_off(scene: PlanningScene, reach: Reach, miss: CannotDo) -> bool:

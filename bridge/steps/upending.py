@@ -38,6 +38,7 @@ class Upending:
     pivot: Array  # the pose of the bottom edge that it turns on: x points away from the box, and z up
     hand: Array  # the tool's rotation
     tip: Array  # the fingertips' corner that presses, in the tool frame
+    inset: float  # metres from the edge at which it does
 
     def pose(self, out: float, up: float, lean: float = 0.0) -> Array:
         """The TCP's, with that corner so many metres from the pivot and the hand leaning away by so many radians."""
@@ -47,7 +48,7 @@ class Upending:
     @property
     def last_angle(self) -> float:
         """Of the line from the pivot to the fingertips, from the vertical, when the box is past its balance."""
-        balance = np.arctan2(self.box.width, self.box.height) - np.arctan2(UPENDING.inset, self.box.height)
+        balance = np.arctan2(self.box.width, self.box.height) - np.arctan2(self.inset, self.box.height)
         return float(min(balance + UPENDING.past_balance, np.arccos(UPENDING.lowest / self.box.height)))
 
 
@@ -70,15 +71,23 @@ def upend(executor: Executor, scene: PlanningScene, seen: Observations, target: 
     require_stream(executor, "tip")
     box = _box_at(scene, target)
     assert box is not None
-    upending, approach = _plan(scene, box)
-    above = shifted(upending.pose(-box.width / 4, box.height), UPENDING.looking_distance * UP)
-    if look_closer(executor, scene, iter([above])):
-        upending, approach = _plan(scene, _box_at(scene, target) or box)
-    make_approach(executor, scene, approach, PINCHING.force)
-    seen.outdate_marks(upending.box.part.cloud.points)
-    _draw_down(executor, scene, upending)
-    scene.look()
-    return _standing(scene, target, upending)
+    for inset in UPENDING.insets:
+        upending, approach = _plan(scene, box, inset)
+        above = shifted(upending.pose(-box.width / 4, box.height), UPENDING.looking_distance * UP)
+        if look_closer(executor, scene, iter([above])):
+            upending, approach = _plan(scene, _box_at(scene, target) or box, inset)
+        make_approach(executor, scene, approach, PINCHING.force)
+        seen.outdate_marks(upending.box.part.cloud.points)
+        _draw_down(executor, scene, upending)
+        scene.look()
+        if (standing := _standing(scene, target, upending)) is not None:
+            return standing
+        target = replace(target, mark=replace(target.mark, position=transform(box.pose, box.height * UP)))
+        if (fallen := _box_at(scene, target)) is None:
+            break
+        box = fallen
+    message = "The box is too wide as it lies, and slid or fell back when it was tipped. Look where it lies now."
+    raise CannotDo(Code.TOO_WIDE, message, holding="no", width=upending.box.width)
 
 
 def _box_at(scene: PlanningScene, target: Target) -> FlatBox | None:
@@ -89,14 +98,14 @@ def _box_at(scene: PlanningScene, target: Target) -> FlatBox | None:
     return None
 
 
-def _plan(scene: PlanningScene, box: FlatBox) -> tuple[Upending, Approach]:
+def _plan(scene: PlanningScene, box: FlatBox, inset: float) -> tuple[Upending, Approach]:
     start, opening = scene.state.joints(), UPENDING.opening
     others = scene.world.obstacles(box.part.floor).points
     others = others[~np.logical_or(*own_points(others, box.part))]
     robot, why = scene.volume([opening], start, empty_hand=True), "the arm cannot reach its edges"
-    for upending in _ways(scene, box):
+    for upending in _ways(scene, box, inset):
         x, y, z = ((others - upending.pivot[:3, 3]) @ upending.pivot[:3, :3]).T
-        blocking = (x > UPENDING.inset) & (x < box.height + UPENDING.room) & (z < box.width)
+        blocking = (x > UPENDING.hover) & (x < box.height + UPENDING.room) & (z < box.width)
         if (blocking := others[blocking & (np.abs(y) < box.length / 2)]).shape[0] >= FEWEST_POINTS:
             why = f"something at {describe(blocking.mean(0))} is where it would stand"
             continue
@@ -106,7 +115,7 @@ def _plan(scene: PlanningScene, box: FlatBox) -> tuple[Upending, Approach]:
         tipped = CollisionChecker(
             scene.config, robot, np.vstack([others, transform(turn, box.part.cloud.points)]), start
         )
-        hover = upending.pose(-UPENDING.inset, box.height + UPENDING.hover)
+        hover = upending.pose(-inset, box.height + UPENDING.hover)
         last = upending.pose(box.height, box.height * np.cos(upending.last_angle), UPENDING.lean)
         for joints in solutions(scene.kinematics, hover, start, either_jaw=False)[:2]:
             try:
@@ -122,15 +131,14 @@ def _plan(scene: PlanningScene, box: FlatBox) -> tuple[Upending, Approach]:
     raise CannotDo(Code.TOO_WIDE, f"{message} Push it to an open spot.", holding="no", width=box.width)
 
 
-def _ways(scene: PlanningScene, box: FlatBox) -> Iterator[Upending]:
+def _ways(scene: PlanningScene, box: FlatBox, inset: float) -> Iterator[Upending]:
     """Over each long edge, with the jaw along it. The wrist turns as little as it can."""
     gripper, found = scene.gripper, []
     for pivot in box.pivots():
         for hand in (upright := frame_from_axes(-UP, pivot[:3, 1]), upright @ HALF_TURN[:3, :3]):
             across = -gripper.pad_breadth / 2 * (hand[:, 1] @ pivot[:3, 0])
-            found.append(
-                Upending(box, pivot, hand, np.array([0, across, gripper.pad_tip + gripper.reach(UPENDING.opening)]))
-            )
+            tip = np.array([0, across, gripper.pad_tip + gripper.reach(UPENDING.opening)])
+            found.append(Upending(box, pivot, hand, tip, inset))
     jaw = scene.state.tcp_pose()[:3, 0]
     yield from sorted(found, key=lambda each: -(each.hand[:, 0] @ jaw))
 
@@ -139,13 +147,13 @@ def _draw_down(executor: Executor, scene: PlanningScene, upending: Upending) -> 
     executor.enter("tip")
     box, touching = upending.box, AllowedCollisions((FINGER,), support=upending.box.part.floor)
     zero = executor.feel(FEELING.zeroing).mean(0)
-    search = plan_contact(scene, upending.pose(-UPENDING.inset, box.height - UPENDING.hover), UPENDING.touch)
+    search = plan_contact(scene, upending.pose(-upending.inset, box.height - UPENDING.hover), UPENDING.touch)
     if execute(executor, scene, search.motion).ending == "contact":
         cloud = scene.world.cloud
         scene.world.forget(box.contains(cloud.points, cloud.tolerances))
         executor.stream(_Drawing(upending, scene.state.tcp_pose(), zero), touching, UPENDING.press)
         tcp = scene.state.tcp_pose()
-        away = clear_line(scene, shifted(tcp, UPENDING.room * upending.pivot[:3, 0] + UPENDING.inset * UP), touching)
+        away = clear_line(scene, shifted(tcp, UPENDING.room * upending.pivot[:3, 0] + UPENDING.hover * UP), touching)
         travel(executor, scene, away, touching, tool_speed=UPENDING.letting_down)
     executor.enter("withdraw")
     up = shifted(scene.state.tcp_pose(), (box.width + UPENDING.room) * UP)
@@ -159,6 +167,7 @@ class _Drawing:
         self._upending, self._zero, self._axes = upending, zero[:3], upending.pivot[:3, [0, 2]]
         self._at = (transform(tcp, upending.tip) - upending.pivot[:3, 3]) @ self._axes
         self._radius, self._felt, self._lean = float(np.hypot(*self._at)), np.zeros(2), 0.0
+        self._first_angle = float(np.arctan2(*self._at))
         self._time_left = UPENDING.patience * self._radius / UPENDING.speed
 
     def __call__(self, pose: Array, wrench: Array) -> Array | None:
@@ -167,27 +176,32 @@ class _Drawing:
         angle = float(np.arctan2(*self._at))
         if angle > UPENDING.sliding[0]:  # the pivot may have moved, but not the height that goes with an angle
             angle = float(np.arccos(min(self._at[1] / self._radius, np.cos(UPENDING.sliding[0]))))
-        if angle >= self._upending.last_angle or self._time_left < 0:
+        else:  # a round edge rolls, which brings the pivot nearer
+            self._radius = float(np.hypot(*self._at))
+        has_slipped = self._radius < self._upending.box.height - UPENDING.lost
+        if angle >= self._upending.last_angle or self._time_left < 0 or has_slipped:
             return None
         radial, along = np.array([np.sin(angle), np.cos(angle)]), np.array([np.cos(angle), -np.sin(angle)])
-        wanted = np.interp(angle, UPENDING.sliding, (UPENDING.press, UPENDING.touch))
+        wanted = np.interp(angle, UPENDING.sliding, (UPENDING.press, UPENDING.last_press))
         pressing = float(self._felt @ radial)
-        is_gripping = pressing > 0.6 * wanted or angle > UPENDING.sliding[0]
+        is_gripping = (
+            pressing > (0.6 * wanted if angle < UPENDING.sliding[0] else UPENDING.touch) or angle > UPENDING.sliding[1]
+        )
         giving = np.clip((pressing - wanted) / YIELDING.damping, -YIELDING.stream_speed, YIELDING.stream_speed)
         self._at = self._at + STREAM_PERIOD * (UPENDING.speed * is_gripping * along + giving * radial)
-        lean = np.interp(angle, (UPENDING.sliding[0], self._upending.last_angle), (0, UPENDING.lean))
-        self._lean = min(float(lean), self._lean + UPENDING.leaning_speed * STREAM_PERIOD)  # the angle may jump
+        most = np.interp(angle, (UPENDING.sliding[0], self._upending.last_angle), (UPENDING.most_lean, UPENDING.lean))
+        step = UPENDING.leaning_speed * STREAM_PERIOD  # the angle may jump
+        self._lean += float(np.clip(np.clip(angle - self._first_angle, 0, most) - self._lean, -step, step))
         return self._upending.pose(self._at[0], self._at[1], self._lean)
 
 
-def _standing(scene: PlanningScene, target: Target, upending: Upending) -> Target:
+def _standing(scene: PlanningScene, target: Target, upending: Upending) -> Target | None:
     box, cloud = upending.box, scene.world.latest
     top = transform(upending.pivot, (box.height / 2, 0, box.width))
     high = cloud[np.abs(cloud.points[:, 2] - top[2]) < (box.width - box.height) / 2]
     distances = np.linalg.norm(high.points - top, axis=1)
     if np.sum(distances < box.width / 2) < FEWEST_POINTS:
-        message = "The box is too wide as it lies, and slid or fell back when it was tipped. Look where it lies now."
-        raise CannotDo(Code.TOO_WIDE, message, holding="no", width=box.width)
+        return None
     nearest = int(np.argmin(distances))
     mark = replace(target.mark, position=high.points[nearest], normal=UP, colour=high.colours[nearest], object=None)
     return Target(mark, None, None)

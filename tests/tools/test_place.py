@@ -67,8 +67,8 @@ def test_a_thing_that_falls_off_is_not_said_to_be_placed():
 
 
 @pytest.mark.parametrize("sensors", ["ideal", "realistic"])
-@pytest.mark.parametrize(("nudge", "turn", "code"), [(0.002, 0.15, "ok"), (0.011, 0, "displaced")])
-def test_a_thing_may_settle_on_release_but_not_leave_the_spot(sensors, nudge, turn, code):
+@pytest.mark.parametrize(("nudge", "turn", "regrasps"), [(0.002, 0.15, 0), (0.011, 0, 1)])
+def test_a_thing_may_settle_on_release_and_is_brought_back_if_it_leaves_the_spot(sensors, nudge, turn, regrasps):
     with cell_with(block("bar", 0.5, 0.15, (0.015, 0.05, 0.02)), sensors=sensors) as (cell, sim):
         cell.grasp(mark_top(cell, sim, "bar").id)
         nudged = []
@@ -82,6 +82,6 @@ def test_a_thing_may_settle_on_release_but_not_leave_the_spot(sensors, nudge, tu
 
         sim.physics.on_step = knock
         result = cell.call("place", position=(0.5, -0.1, 0))
-        assert nudged and result.code == code
-        if code == "ok":
-            assert result.position[:2] == pytest.approx(sim.data.body("bar").xpos[:2], abs=0.003)
+        assert nudged and (result.code, result.regrasps) == ("ok", regrasps)
+        assert result.position[:2] == pytest.approx(sim.data.body("bar").xpos[:2], abs=0.003)
+        assert result.position[:2] == pytest.approx((0.5, -0.1), abs=0.005)
