@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from bridge.contract.base import Vector
 from bridge.geometry import UP, Array, frame_from_axes, norm, rotation_about, unit
@@ -23,6 +24,7 @@ FINGER_GAP = 0.02  # a hollow this wide can take a finger
 RIM_WIDTH = 0.025  # a pinch that is narrower, and further than this from the middle, may be on a rim
 ROUND_A_RIM = 0.05  # metres within which points count for a pinch along a wall
 THINNEST_WALL = 0.006  # metres that are allowed for, since one face may be unseen
+SEEN_WALL = 0.022  # metres from a thin pinch within which something must have been seen
 SHALLOW = np.radians(35)  # a wall that leans more may be pinched by steeper fingers, to clear the table
 STEEPER = np.radians([7, 14])
 ASKEW_COST = 3.0  # for each radian between the pads and a wall
@@ -147,6 +149,10 @@ def _samples(query: GraspQuery, pinches: _Pinches) -> GraspSamples:
     across = rows[(rows[:, SKEW] < 0.3) & (rows[:, WEDGE] < 0.3) & (rows[:, AREA] > 0.15), WIDTH]
     sound = (pinches.costs < WORST_COST) & (rows[:, [SKEW, WEDGE]].max(1) < STEEPEST)
     sound &= rows[:, WIDTH] <= gripper.max_width - WIDTH_MARGIN
+    # The sides that are assumed under an overhang would pass for thin walls.
+    if (thin := sound & (rows[:, WIDTH] < 2 * THINNEST_WALL)).any():
+        seen = KDTree(query.part.cloud.points).query(pinches.places[thin], distance_upper_bound=SEEN_WALL)[0]
+        sound[thin] = np.isfinite(seen)
     rows, frames = rows[sound], pinches.frames[sound]
     poses = np.tile(np.eye(4), (len(rows), 1, 1))
     depth = rows[:, TIP] - gripper.pad_tip - gripper.reach(rows[:, WIDTH])

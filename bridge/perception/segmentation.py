@@ -160,7 +160,7 @@ def _slivers_last(parts: Iterable[Part | None]) -> Iterator[Part | None]:
 def _answers(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Iterator[Part | None]:
     """The patch of one colour; in a heap, the convex body; all that is joined; the vessel whose floor it is.
 
-    A patch with other colours all round it is print on something larger, so it comes after those.
+    A patch with other colours all round it is print on something larger, so it comes after those, if at all.
     """
     patch = segment(world, point, colour, others)
     if (point if patch is None else patch.cloud.points)[..., 2].max() < world.table.height_at(*point[:2]) + 2 * THIN:
@@ -175,7 +175,8 @@ def _answers(world: World, point: Array, colour: Array, others: Sequence[Array])
         if body is None or np.ptp(body.cloud.points[:, 2]) < 2 * WALL_HEIGHT:
             yield whole
             yield _with_overhangs(world, whole, point, others)
-    if is_print:
+    # Among plain things it may be one in a tight row. A label's patch has grips only in the noise of its relief.
+    if is_print and not (whole and _is_mottled(whole.cloud[_is_near(whole.cloud.points, point)])):
         yield patch
     yield _vessel_round(world, point, colour, patch)
     yield _raised_part(world, point, colour)
@@ -290,6 +291,10 @@ def _is_print(world: World, patch: Part, point: Array, all_joined: Callable[[], 
     if share < ADJOINING or (whole := all_joined()) is None or whole.floor < patch.floor - WALL_HEIGHT:
         return False
     return _is_mottled(whole.cloud[convex_body(whole.cloud, point)])
+
+
+def _is_near(points: Array, point: Array) -> Array:
+    return np.linalg.norm(points - point, axis=1) < NUDGE
 
 
 def _is_mottled(cloud: Cloud) -> bool:
