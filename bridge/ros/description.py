@@ -1,11 +1,14 @@
 """The robot's URDF. Its links are shaped as the gate sees them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull
 
 from bridge.config import CellConfig
 from bridge.geometry import UP, Array, frame_from_axes, make_pose, rotation_about, shifted, transform
@@ -15,6 +18,9 @@ from bridge.motion.robot import arm_shapes
 from bridge.motion.shapes import FINGER, FLANGE_FRAME, Shape, camera_shape, fixed_shape
 from bridge.ros.frames import Frame
 from bridge.ros_names import RosNames
+
+SHARP = 0.0025  # metres: a box rounded by less is as good as the box around it
+SEGMENTS = 16  # round a mesh's corner, which then lies within 4% of its radius of the shape
 
 
 def link_shapes(config: CellConfig) -> dict[str, list[Shape]]:
@@ -46,11 +52,25 @@ def primitives(shape: Shape) -> list[tuple[str, Sequence[float], Array]]:
     return [("cylinder", [2 * float(shape.half_size.max()), shape.radius], upright), *spheres]
 
 
-def urdf(config: CellConfig) -> str:
+def triangles(shape: Shape) -> Array:
+    """A rounded box's surface in its own frame, N x 3 x 3, anticlockwise from outside."""
+    angles = np.linspace(0, 2 * np.pi, SEGMENTS + 1)
+    turn, dip = np.meshgrid(angles[:-1], angles[: SEGMENTS // 2 + 1])
+    ball = np.column_stack([np.ravel(x) for x in (np.sin(dip) * np.cos(turn), np.sin(dip) * np.sin(turn), np.cos(dip))])
+    corners = np.array(list(product((-1, 1), repeat=3))) * shape.half_size
+    hull = ConvexHull(np.unique((corners[:, None] + shape.radius * ball).reshape(-1, 3).round(7), axis=0))
+    faces = hull.points[hull.simplices]
+    inward = np.linalg.det(faces) < 0
+    faces[inward] = faces[inward, ::-1]
+    return faces
+
+
+def urdf(config: CellConfig, meshes: Path | None = None) -> str:
+    """With a folder, rounded boxes are written to it as meshes. The box around one can stand out by centimetres."""
     names, kinematics, gripper = RosNames.of(config), Kinematics.of(config), gripper_of(config)
     robot = Element("robot", name="armbridge")
     for name, shapes in link_shapes(config).items():
-        _add_link(robot, name, shapes, dark=name in (names.tool, *names.fingers))
+        _add_link(robot, name, shapes, dark=name in (names.tool, *names.fingers), meshes=meshes)
     for index, joint in enumerate(kinematics.model.joints):
         frame = Frame((names.root, *names.links)[index], names.links[index], kinematics.nominal.origins[index])
         limits = (joint.lower, joint.upper, min(config.limits.joint_speed, joint.speed), joint.effort)
@@ -63,17 +83,34 @@ def urdf(config: CellConfig) -> str:
     return tostring(robot, encoding="unicode")
 
 
-def _add_link(robot: Element, name: str, shapes: Iterable[Shape], dark: bool) -> None:
+def _add_link(robot: Element, name: str, shapes: Iterable[Shape], dark: bool, meshes: Path | None) -> None:
     link = SubElement(robot, "link", name=name)
     shade, colour = ("dark", "0.2 0.2 0.22 1") if dark else ("light", "0.72 0.78 0.84 1")
-    for kind, sizes, pose in (primitive for shape in shapes for primitive in primitives(shape)):
-        names = {"sphere": ["radius"], "cylinder": ["length", "radius"]}.get(kind)
-        size = dict(zip(names, _words(sizes).split(), strict=True)) if names else {"size": _words(sizes)}
+    for kind, attributes, pose in (geometry for shape in shapes for geometry in _geometries(shape, meshes)):
         for role in ("collision", "visual"):
             part = SubElement(link, role)
             _add_origin(part, pose)
-            SubElement(SubElement(part, "geometry"), kind, size)
+            SubElement(SubElement(part, "geometry"), kind, attributes)
         SubElement(SubElement(part, "material", name=shade), "color", rgba=colour)
+
+
+def _geometries(shape: Shape, meshes: Path | None) -> Iterator[tuple[str, dict[str, str], Array]]:
+    for kind, sizes, pose in primitives(shape):
+        if meshes is not None and kind == "box" and shape.radius > SHARP:
+            path = meshes / f"{len(list(meshes.iterdir()))}.stl"
+            _write_stl(path, triangles(shape))
+            yield "mesh", {"filename": path.as_uri()}, pose
+        elif kind == "box":
+            yield kind, {"size": _words(sizes)}, pose
+        else:
+            names = ["radius"] if kind == "sphere" else ["length", "radius"]
+            yield kind, dict(zip(names, _words(sizes).split(), strict=True)), pose
+
+
+def _write_stl(path: Path, faces: Array) -> None:
+    rows = np.zeros(len(faces), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+    rows["corners"] = faces
+    path.write_bytes(bytes(80) + len(faces).to_bytes(4, "little") + rows.tobytes())
 
 
 def _add_joint(

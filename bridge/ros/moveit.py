@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,15 +14,20 @@ import yaml
 from bridge.config import CellConfig
 from bridge.errors import ArmbridgeError, CannotDo
 from bridge.geometry import Array
-from bridge.motion.collision import TRAVEL_MARGIN, CollisionChecker
+from bridge.motion.collision import TRAVEL_MARGIN, CollisionChecker, densify
+from bridge.motion.planner import FINE_STEP
 from bridge.motion.shapes import Shape
 from bridge.ros.description import urdf
 from bridge.ros.network import starting_node
-from bridge.ros.planning_scene import GROUP, finger_width, hand, held_shapes, obstacles, srdf, standing
+from bridge.ros.planning_scene import GROUP, finger_width, hand, held_shapes, obstacles, srdf, standing, tcp_bounds
 from bridge.ros_names import RosNames, joint_positions
 
 # Metres added to every obstacle. MoveIt has one margin for a whole path, and an end may lie closer than it.
-PADDINGS = (TRAVEL_MARGIN, 0.006, 0.0)
+# The last is for an end that touches something, which the gate allows and MoveIt does not.
+PADDINGS = (TRAVEL_MARGIN, 0.006, 0.0, -0.005)
+# Radians that a joint may go beyond its two ends. Given whole turns, OMPL swings the arm round and tips what it holds.
+NEAR, FAR = 0.5, 2.0
+THINNEST = 1e-4  # metres: what a negative padding leaves of a box
 PARAMETERS = {
     "planning_pipelines": {"pipeline_names": ["ompl"]},
     "ompl": {
@@ -32,7 +38,9 @@ PARAMETERS = {
             "default_planning_request_adapters/CheckStartStateCollision",
         ],
         "response_adapters": ["default_planning_response_adapters/ValidateSolution"],
-        GROUP: {"longest_valid_segment_fraction": 0.0003},  # about 0.02 rad
+        # The default range is a fifth of the joint space: 15 rad, checked with no look at the time limit.
+        "planner_configs": {"connect": {"type": "geometric::RRTConnect", "range": 0.5}},
+        GROUP: {"default_planner_config": "connect", "longest_valid_segment_fraction": 0.0003},  # about 0.02 rad
     },
     "plan_request_params": {
         "planning_pipeline": "ompl",
@@ -63,16 +71,16 @@ class MoveItPlanner:
 
         MoveIt takes over SIGINT and SIGTERM as it starts, and passes them on to the handlers that it found.
         """
-        parameters = {**PARAMETERS, "robot_description": urdf(config), "robot_description_semantic": srdf(config)}
         self._names = RosNames.of(config)
-        with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "parameters.yaml")
+            robot = {"robot_description": urdf(config, Path(folder)), "robot_description_semantic": srdf(config)}
             # `config_dict` would file the parameters under the node's bare name, which a namespace hides.
-            yaml.safe_dump({"/**": {"ros__parameters": parameters}}, file, width=float("inf"))
-            file.flush()
+            file.write_text(yaml.safe_dump({"/**": {"ros__parameters": PARAMETERS | robot}}, width=float("inf")))
             try:
                 with starting_node(network):
                     self._moveit = self._planning.MoveItPy(
-                        "bridge_moveit", namespace, [file.name], provide_planning_service=False
+                        "bridge_moveit", namespace, [str(file)], provide_planning_service=False
                     )
             except RuntimeError as error:
                 raise ArmbridgeError(f"MoveIt cannot start: {error}") from error
@@ -83,14 +91,18 @@ class MoveItPlanner:
             scene = self._scene(checker, padding)
             if not self._is_free(scene, start, width):
                 continue
-            for goal in goals[:2]:
-                if self._is_free(scene, goal, width) and (path := self._plan(scene, start, goal, width)) is not None:
+            free = [goal for goal in goals[:2] if self._is_free(scene, goal, width)]
+            for goal, room in [*((goal, NEAR) for goal in free[:1]), *((goal, FAR) for goal in free)]:
+                path = self._plan(scene, start, goal, width, self._constraints(checker, start, goal, room))
+                # MoveIt checks in coarser steps than the gate, and keeps no margin between links.
+                if path is not None and checker.is_clear(densify(path, FINE_STEP, checker.kinematics.levers)):
                     return path
         raise CannotDo("collision", "MoveIt found no clear path. Go there in steps, starting with a move up or back.")
 
     def close(self) -> None:
         if self._moveit is not None:
             self._moveit.shutdown()
+            self._moveit = None  # its destructor shuts rclcpp down, which must not wait until another planner runs
 
     def _scene(self, checker: CollisionChecker, padding: float) -> Any:
         from moveit.core.planning_scene import PlanningScene
@@ -110,8 +122,23 @@ class MoveItPlanner:
             )
         return scene
 
-    def _plan(self, scene: Any, start: Array, goal: Array, width: float) -> Array | None:
+    def _constraints(self, checker: CollisionChecker, start: Array, goal: Array, room: float) -> Any:
+        """Each joint stays within `room` radians of its ends, and the TCP inside the cell's workspace."""
+        from moveit_msgs.msg import Constraints, JointConstraint, PositionConstraint
+
+        middles, reaches = ((start + goal) / 2).tolist(), (np.abs(goal - start) / 2 + room).tolist()
+        joints = [
+            JointConstraint(joint_name=name, position=middle, tolerance_above=reach, tolerance_below=reach, weight=1.0)
+            for name, middle, reach in zip(self._names.arm_joints, middles, reaches, strict=True)
+        ]
+        inside = PositionConstraint(link_name=self._names.tool, weight=1.0)
+        inside.header.frame_id = self._names.root
+        _fill(inside.constraint_region, [tcp_bounds(checker)], 0.0)
+        return Constraints(joint_constraints=joints, position_constraints=[inside])
+
+    def _plan(self, scene: Any, start: Array, goal: Array, width: float, constraints: Any) -> Array | None:
         component = self._moveit.get_planning_component(GROUP)
+        component.set_path_constraints(constraints)
         component.set_start_state(robot_state=self._state(scene, start, width))
         component.set_goal_state(robot_state=self._state(scene, goal, width))
         request = self._planning.PlanRequestParameters(self._moveit, "")
@@ -143,13 +170,19 @@ def corners(path: Array) -> Array:
 
 def _collision_object(name: str, frame: str, shapes: Sequence[Shape], padding: float) -> Any:
     from moveit_msgs.msg import CollisionObject
+
+    thing = CollisionObject(id=name, operation=CollisionObject.ADD)
+    thing.header.frame_id = frame
+    _fill(thing, shapes, padding)
+    return thing
+
+
+def _fill(message: Any, shapes: Sequence[Shape], padding: float) -> None:
+    """Give a message the boxes round these shapes."""
     from shape_msgs.msg import SolidPrimitive
 
     from bridge.ros.messages import pose_message
 
-    sizes = (2 * (shape.half_size + shape.radius + padding) for shape in shapes)
-    thing = CollisionObject(id=name, operation=CollisionObject.ADD)
-    thing.header.frame_id = frame
-    thing.primitives = [SolidPrimitive(type=SolidPrimitive.BOX, dimensions=size.tolist()) for size in sizes]
-    thing.primitive_poses = [pose_message(shape.pose) for shape in shapes]
-    return thing
+    sizes = (np.maximum(2 * (shape.half_size + shape.radius + padding), THINNEST) for shape in shapes)
+    message.primitives = [SolidPrimitive(type=SolidPrimitive.BOX, dimensions=size.tolist()) for size in sizes]
+    message.primitive_poses = [pose_message(shape.pose) for shape in shapes]

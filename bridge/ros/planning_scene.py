@@ -7,9 +7,9 @@ import numpy as np
 
 from bridge.config import CellConfig
 from bridge.geometry import Array, frame_from_axes, make_pose, unit
-from bridge.motion.collision import CollisionChecker
+from bridge.motion.collision import BEYOND, CollisionChecker
 from bridge.motion.kinematics import Kinematics
-from bridge.motion.shapes import FINGER, HELD, Shape, fixed_shape
+from bridge.motion.shapes import FINGER, HELD, Shape, box_between, fixed_shape
 from bridge.ros_names import RosNames
 
 GROUP = "arm"
@@ -51,6 +51,12 @@ def obstacles(checker: CollisionChecker) -> dict[str, list[Shape]]:
         "seen": _columns(checker.seen),
     }
     return {name: shapes for name, shapes in groups.items() if shapes}
+
+
+def tcp_bounds(checker: CollisionChecker) -> Shape:
+    """The cell's workspace, grown as the gate grows it to hold a start that lies outside."""
+    here, space = checker.kinematics.pose(checker.start)[:3, 3], checker.config.workspace
+    return box_between("workspace", 0, np.minimum(space.low, here - BEYOND), np.maximum(space.high, here + BEYOND))
 
 
 def held_shapes(checker: CollisionChecker) -> list[Shape]:

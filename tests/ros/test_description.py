@@ -1,10 +1,15 @@
 """The URDF, as MuJoCo's own URDF reader understands it, against the gate's kinematics and shapes."""
 
+from urllib.parse import urlparse
+from xml.etree import ElementTree
+
 import mujoco
 import numpy as np
 import pytest
+import trimesh
 
 from bridge.config import ArmGeometry, Box, CellConfig, ToolMount
+from bridge.motion.gripper import gripper_of
 from bridge.motion.kinematics import Kinematics
 from bridge.motion.robot import RobotVolume
 from bridge.ros import description
@@ -51,6 +56,17 @@ def test_the_urdf_has_the_gates_shapes():
     centres = volume.placed(JOINTS[0])[:, [3, 7, 11]]
     assert np.linalg.norm(centres[:, None] - data.geom_xpos, axis=2).min(1).max() < 1e-6
     assert volume.gaps(JOINTS[0], data.geom_xpos).max() < 1e-6
+
+
+def test_a_rounded_box_is_written_as_a_mesh_of_its_own_volume(tmp_path):
+    (shape,) = gripper_of(CONFIG).palm_shapes
+    robot = ElementTree.fromstring(description.urdf(CONFIG, tmp_path))
+    mesh = trimesh.load(urlparse(robot.find("link[@name='tool_point']//mesh").get("filename")).path)
+    (a, b, c), r = 2 * shape.half_size, shape.radius
+    steiner = a * b * c + 2 * r * (a * b + b * c + a * c) + np.pi * r**2 * (a + b + c) + 4 / 3 * np.pi * r**3
+    assert mesh.is_watertight and 0.99 * steiner < mesh.volume < steiner
+    assert mesh.bounds[1] == pytest.approx(shape.half_size + r, abs=1e-6)
+    assert "<mesh" not in description.urdf(CONFIG)
 
 
 def test_the_tools_frame_follows_a_factory_calibration():

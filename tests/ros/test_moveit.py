@@ -1,19 +1,23 @@
+import contextlib
+import signal
 import sys
 from xml.etree import ElementTree
 
 import numpy as np
+import psutil
 import pytest
 
 import bridge
-from bridge.config import Box, CellConfig, Table
+from bridge.config import Box, CellConfig, Table, Workspace
 from bridge.demo.program import put_sponge_in_tray
 from bridge.geometry import invert, transform
 from bridge.motion.collision import CollisionChecker
 from bridge.motion.robot import RobotVolume
-from bridge.record import open_record
+from bridge.record import open_record, verify
 from bridge.ros import planning_scene
 from bridge.ros.moveit import MoveItPlanner, corners
 from bridge.sim_backend.model import HOME
+from support.ros import ARMBRIDGE, interrupt, new_namespace, require_moveit, started
 
 WALL = Box(name="wall", centre=(0.5, -0.3, 0.1), size=(0.3, 0.02, 0.2))
 CONFIG = CellConfig(cameras={}, table=Table(height=0.01, slope=(0.02, 0)), fixtures=(WALL,))
@@ -55,11 +59,61 @@ def test_asking_for_moveit_where_it_is_missing_says_how_to_install_it(monkeypatc
         MoveItPlanner()
 
 
-def test_the_sponge_task_succeeds_on_moveits_paths(ros, tmp_path):
-    pytest.importorskip("moveit.planning", reason="MoveIt is not on PyPI: this runs on a stock ROS 2 Jazzy")
-    planner = MoveItPlanner()
-    with bridge.connect("sim", seed=1, record=tmp_path / "record", planner=planner) as cell:
-        planner.start(cell.config)
-        put_sponge_in_tray(cell)
-    planner.close()
+def test_the_tcps_bounds_are_the_workspace_and_hold_a_start_outside_it():
+    config = CONFIG.model_copy(update={"workspace": Workspace(low=(0.2, -0.4, 0), high=(0.8, 0.4, 0.1))})
+    checker = CollisionChecker(config, RobotVolume(config, [0.02]), POST, HOME)
+    here = checker.kinematics.pose(HOME)[:3, 3]
+    assert here[2] > 0.2
+    points = [here, (0.79, -0.39, 0.01), (0.81, 0, 0.05), here + np.array([0, 0, 0.01])]
+    assert list(inside([planning_scene.tcp_bounds(checker)], points)) == [True, True, False, False]
+
+
+@pytest.fixture
+def planned(ros, tmp_path):
+    """Opens a simulated cell whose free motion MoveIt plans."""
+    require_moveit()
+    with contextlib.ExitStack() as stack:
+
+        def open_cell(**options):
+            planner = stack.enter_context(contextlib.closing(MoveItPlanner()))
+            cell = stack.enter_context(bridge.connect("sim", record=tmp_path / "record", planner=planner, **options))
+            planner.start(cell.config)
+            return cell
+
+        yield open_cell
+
+
+@pytest.mark.parametrize("robot", ["ur5e", "panda"])
+def test_the_sponge_task_succeeds_on_moveits_paths(planned, tmp_path, robot):
+    put_sponge_in_tray(planned(seed=1, robot=robot))
     assert open_record(tmp_path / "record").end["verdict"]["success"]
+
+
+def test_a_path_round_a_wall_is_short_and_stays_in_the_workspace(planned):
+    wall = Box(name="wall", centre=(0.5, 0, 0.075), size=(0.3, 0.02, 0.15))
+    space = Workspace(low=(0.3, -0.4, 0), high=(0.7, 0.4, 0.5))
+    cell = planned(scene="empty", config={"fixtures": (wall,), "workspace": space})
+    cell.move_to(position=(0.5, -0.2, 0.08))
+    for _ in range(5):  # each is another path
+        path = np.array(cell.move_to(position=(0.5, 0.2, 0.08), preview=True).waypoints)
+        assert path[:, 2].max() > 0.15
+        assert np.linalg.norm(np.diff(path, axis=0), axis=1).sum() < 1.5
+
+
+def test_the_arm_leaves_a_surface_that_it_touches(planned):
+    cell = planned(scene="empty")
+    cell.move_to(position=(0.5, 0, 0.06))
+    assert cell.move_to(delta=(0, 0, -0.08), until_contact=10).contact
+    assert cell.move_to(position=(0.45, 0.1, 0.3)).status == "ok"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_moveit_listens_on_loopback_and_a_signal_still_closes_the_record(ros, tmp_path, number):
+    require_moveit()
+    namespace, record = new_namespace(), tmp_path / "record"
+    command = [*ARMBRIDGE, "serve", "--planner", "moveit", "--namespace", namespace, "--record", record]
+    with started(command, "Ready") as node, bridge.connect("ros", namespace=namespace) as cell:
+        assert cell.move_to(position=(0.5, 0.1, 0.3)).status == "ok"
+        assert {each.laddr.ip for each in psutil.Process(node.pid).net_connections("inet")} == {"127.0.0.1"}
+        interrupt(node, number)
+    assert verify(record).ok and open_record(record).end["reason"] == "interrupted"

@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib.util
-import os
 import shutil
 import signal
 import subprocess
@@ -19,37 +18,12 @@ from bridge.ros.network import PROFILE_VARIABLE, wants_loopback
 from bridge.ros.serving import Stopping, serve
 from bridge.ros.settings import Settings
 from support.agents import example
-from support.ros import Peer, new_namespace, served
+from support.ros import ARMBRIDGE, Peer, interrupt, new_namespace, served, started
 from support.runs import in_background, one_camera_sim, wait_until
 
 pytestmark = pytest.mark.xdist_group("ros-serve")
 
 AGENT = Path(__file__).parents[2] / "examples" / "ros_agent.py"
-ARMBRIDGE = [sys.executable, "-m", "bridge.cli"]
-
-
-@contextlib.contextmanager
-def started(command, ready):
-    """A command in a process group of its own, as in a terminal, once it has printed `ready`."""
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, process_group=0)
-    try:
-        printed = ""
-        while ready not in printed:
-            printed += (line := process.stdout.readline())
-            assert line, printed
-        yield process
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.communicate()
-
-
-def interrupt(process, number=signal.SIGINT):
-    family = psutil.Process(process.pid).children(recursive=True)
-    os.killpg(process.pid, number)
-    printed = process.communicate(timeout=60)[0]
-    assert process.returncode == 0 and "Traceback" not in printed, printed
-    assert not psutil.wait_procs(family, timeout=10)[1]
 
 
 def run_agent(namespace):

@@ -3,10 +3,14 @@
 import contextlib
 import os
 import secrets
+import signal
+import subprocess
+import sys
 import threading
 import time
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 import bridge
@@ -16,6 +20,8 @@ from bridge.ros.serving import Stopping, serve
 from bridge.ros.session import Session, require_ros
 from bridge.ros.settings import Settings
 from support.runs import wait_until
+
+ARMBRIDGE = [sys.executable, "-m", "bridge.cli"]
 
 
 @contextlib.contextmanager
@@ -30,6 +36,34 @@ def private_ros():
         patch.setenv("ROS_DOMAIN_ID", str(60 + os.getpid() % 40))
         patch.delenv("ROS_STATIC_PEERS", raising=False)
         yield
+
+
+def require_moveit():
+    pytest.importorskip("moveit.planning", reason="MoveIt is not on PyPI: this runs on a stock ROS 2 Jazzy")
+
+
+@contextlib.contextmanager
+def started(command, ready):
+    """A command in a process group of its own, as in a terminal, once it has printed `ready`."""
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, process_group=0)
+    try:
+        printed = ""
+        while ready not in printed:
+            printed += (line := process.stdout.readline())
+            assert line, printed
+        yield process
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+
+
+def interrupt(process, number=signal.SIGINT):
+    family = psutil.Process(process.pid).children(recursive=True)
+    os.killpg(process.pid, number)
+    printed = process.communicate(timeout=60)[0]
+    assert process.returncode == 0 and "Traceback" not in printed, printed
+    assert not psutil.wait_procs(family, timeout=10)[1]
 
 
 def new_namespace():
