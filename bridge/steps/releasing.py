@@ -105,11 +105,11 @@ def require_stayed(
     whole = TableColours(scene.views, scene.world.table, base).trimmed(whole)
     if (off := norm(outline_middle(whole.points) - spot[:2])) > allowed:
         raise OffCentre(whole, off, **fields)
-    if has_moved:
+    if has_moved or guessed:
         base = np.append(outline_middle(whole.points), base[2])
     if base[2] > spot[2]:  # it landed early because it reaches lower, unless air is seen under it
         base = np.append(base[:2], min(base[2], underside(whole, spot[2], scene.views)))
-    elif guessed:  # the guess may reach into what it stands on
+    elif guessed or base[2] < scene.config.table.height_at(*base[:2]) - noise:  # its box reaches into its support
         base = np.append(base[:2], spot[2])
     return left, base
 
