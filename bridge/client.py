@@ -301,6 +301,7 @@ def connect(target: str | Backend = "sim", **options: Any) -> Cell:
     metadata: JSON for the record's first entry.
     quiet: do not print the record's head when the run closes.
     signing_key: the file of a private key that signs the record. By default the one in ARMBRIDGE_SIGNING_KEY, if any.
+    record_frames: colour frames a second to record while a call acts, for a data set.
     """
     if isinstance(target, str) and target in plugins.available("transports"):
         return Cell(plugins.load("transports", target)(**options))

@@ -49,6 +49,7 @@ class Code(StrEnum):
     SPILLED = auto()
     UNCONFIRMED = auto()
     POLICY_ERROR = auto()
+    POLICY_LATE = auto()
     POLICY_LIMIT = auto()
 
     # Devices.

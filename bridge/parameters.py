@@ -15,6 +15,9 @@ class Execution:
     check_step: float = 0.008  # of joint travel between the rows that are checked before a motion
     check_slack: float = 0.001  # smoothing moves a trajectory this far off its path
     stream_step: float = 0.05  # that any joint may be sent on between two streamed set points
+    braking_step: float = 0.004  # that the robot moves between the checks of a tracked stream's braking path
+    trailing: float = 0.05  # by which a joint may trail a tracked stream's set point,
+    trailing_time: float = 0.15  # plus its travel in this many seconds
     back_out_rows: int = 20  # of those, that the arm may go back after an impact
     back_out_tries: int = 3
     back_out_speed: float = 0.05  # m/s

@@ -11,6 +11,7 @@ from launch_ros.substitutions import FindPackageShare
 FLAG = ["true", "false"]
 SETTINGS = [
     DeclareLaunchArgument("record", default_value="", description="A new folder for the record. Empty: under runs/."),
+    DeclareLaunchArgument("record_frames", default_value="0", description="Colour frames a second to record."),
     DeclareLaunchArgument("tier", default_value="T2", choices=["T0", "T1", "T2"], description="The tools to open."),
     DeclareLaunchArgument(
         "planner", default_value="builtin", choices=["builtin", "moveit"], description="Plans free motion."

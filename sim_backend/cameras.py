@@ -70,6 +70,10 @@ class SimCameras:
     def capture(self, names: Sequence[str]) -> dict[str, Frame]:
         return self._renderer.submit(self._capture, names).result()
 
+    def capture_colour(self, names: Sequence[str]) -> dict[str, Array]:
+        """The same colour images, without the cost of a sensor's errors in depth."""
+        return self._renderer.submit(self._capture_colour, names).result()
+
     def upload_texture(self, texture: int) -> None:
         """Call after changing `model.tex_data`, as a display does."""
         self._renderer.submit(mujoco.mjr_uploadTexture, self._model, self._context, texture).result()
@@ -91,14 +95,22 @@ class SimCameras:
         self._gl.free()
 
     def _capture(self, names: Sequence[str]) -> dict[str, Frame]:
-        # A copy of the state is rendered, so that looking can never alter the simulation.
+        tick = self._take_snapshot()
+        return {name: self._frame(name, tick) for name in names}
+
+    def _capture_colour(self, names: Sequence[str]) -> dict[str, Array]:
+        self._take_snapshot()
+        return {name: self._render(name)[0] for name in names}
+
+    def _take_snapshot(self) -> int:
+        """A copy of the state is rendered, so that looking can never alter the simulation. Returns its tick."""
         with self._physics.lock:
             tick = self._physics.ticks
             for field in ("qpos", "mocap_pos", "mocap_quat"):
                 getattr(self._snapshot, field)[:] = getattr(self._physics.data, field)
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight, mujoco.mj_flex, mujoco.mj_tendon):
             stage(self._model, self._snapshot)
-        return {name: self._frame(name, tick) for name in names}
+        return tick
 
     def _frame(self, name: str, tick: int) -> Frame:
         rgb, depth = self._render(name)

@@ -54,6 +54,7 @@ class Physics:
         self.lock = threading.RLock()
         self.fingers = Fingers(model, self.data, robot.fingers)
         self.on_step: StepHook | None = None
+        self.watchers: list[Callable[[], None]] = []  # called after each step; unlike `on_step`, they change nothing
         self.ticks = 0
         first, count = model.joint(robot.joints[0]), len(robot.joints)
         self.joints = self.data.qpos[first.qposadr[0] :][:count]
@@ -99,6 +100,8 @@ class Physics:
                 raise DeviceFault("simulation_unstable", "The simulation blew up and was reset.", state_known=False)
         if self.on_step is not None:
             self.on_step(self.model, self.data)
+        for watcher in self.watchers:
+            watcher()
 
     def force(self) -> Array:
         """What the world exerts on the gripper: a wrist sensor's reading with the gripper itself compensated."""

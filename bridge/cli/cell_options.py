@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from bridge.web import OperatorPage
 
 SIMULATION = ("scene", "robot", "seed", "sensors", "viewer", "calibration")
-SET_ON_THE_NODE = ("cell", "backend", "tool", "tier", "record")
+SET_ON_THE_NODE = ("cell", "backend", "tool", "tier", "record", "record_frames")
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class CellOptions:
     tool: shared.ToolsOption = None
     tier: shared.TierOption = "T2"
     record: shared.RecordOption = None
+    record_frames: shared.FramesOption = 0
 
     def check(self, page: "OperatorPage | None") -> None:
         """Refuse options that would be ignored: the user may think that the arm is simulated, or supervised."""
@@ -69,6 +70,7 @@ class CellOptions:
         tools = [load_tool(reference) for reference in self.tool or ()]
         target, options = self._target()
         options |= {"record": shared.record_folder(self.record, label), "tier": self.tier, **run}
+        options["record_frames"] = self.record_frames
         gate = open_gate(target, tools=tools, approver=page.approver if page else None, **options)
         # The cell is closed before the page as well as after it, so that the arm stops while the button still works.
         with Cell(gate) as cell, page.serve(cell) if page else contextlib.nullcontext(), cell:
@@ -78,7 +80,8 @@ class CellOptions:
             yield cell
 
     def _given(self, *names: str) -> list[str]:
-        return [f"--{name}" for name in names if (getattr(self, name) or None) != (getattr(CellOptions, name) or None)]
+        given = (name for name in names if (getattr(self, name) or None) != (getattr(CellOptions, name) or None))
+        return [f"--{name.replace('_', '-')}" for name in given]
 
     def _target(self) -> tuple[Any, dict[str, Any]]:
         from bridge.agent.loading import build_object

@@ -25,6 +25,9 @@ ViewerOption = Annotated[bool, Option("--viewer", help="Open MuJoCo's viewer, an
 CalibrationOption = Annotated[Path | None, Option("--calibration", help="A calibration file for the simulated cell.")]
 CellOption = Annotated[Path | None, Option("--cell", help="A cell file: drive that robot, not the simulation.")]
 RecordOption = Annotated[Path | None, Option("--record", help="A new folder for the record. Default: under runs/.")]
+FramesOption = Annotated[
+    float, Option("--record-frames", help="Also record this many colour frames a second of motion, for a data set.")
+]
 TierOption = Annotated[str, Option("--tier", help="The tools to open: T0, T1 or T2.")]
 JsonOption = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 ToolsOption = Annotated[

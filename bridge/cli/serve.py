@@ -23,6 +23,7 @@ def serve(
     planner: Annotated[str, typer.Option(help="Plans free motion: builtin or moveit.")] = "builtin",
     *,
     robot: shared.RobotOption = "ur5e",
+    record_frames: shared.FramesOption = 0,
     ros: Annotated[bool, typer.Option("--ros", help="With --web or --supervised: start the node as well.")] = False,
     network: Annotated[
         str,

@@ -8,6 +8,7 @@ from typing import Any
 from bridge.contract import Observation
 from bridge.core.stopping import StopSignal
 from bridge.geometry import Array
+from bridge.record.frames import StoredFrames
 from bridge.record.series import Series
 
 
@@ -31,6 +32,7 @@ class Call:
     based_on: list[str] = field(default_factory=list)
     looks: list[Observation] = field(default_factory=list)
     series: Series = field(default_factory=Series)
+    frames: list[StoredFrames] = field(default_factory=list)  # added from another thread, if the run records them
     thread: int = field(default_factory=threading.get_ident)
 
 

@@ -19,8 +19,9 @@ from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
 from bridge.geometry import Array, describe, norm, unit
 from bridge.motion.blending import arc_lengths
-from bridge.motion.collision import CollisionError
+from bridge.motion.collision import CollisionChecker, CollisionError, densify
 from bridge.motion.follower import TRACE_TICKS, ForceGuard, GuardMonitor, MotionEnd
+from bridge.motion.tracking import Tracker
 from bridge.motion.trajectory import TICK
 from bridge.motion.wrench import WrenchTare
 from bridge.parameters import EXECUTION, FEELING
@@ -32,6 +33,8 @@ SHOWN_ROWS = 60
 
 # From the set point's TCP pose and the sensor's wrench, both in base_link, to the next pose; None to end.
 Controller = Callable[[Array, Array], Array | None]
+# The joints at which the arm is to be one `STREAM_PERIOD` later; None to end.
+Reference = Callable[[], Array | None]
 
 
 class Executor:
@@ -166,6 +169,41 @@ class Executor:
                 if (sent := stream.send(joints)) is None:
                     break
                 state = sent
+        finally:
+            end = stream.close()
+            add_motion(self.call.series, self._state, end.trace, began, width)
+        return self._conclude(end, cleared=False)
+
+    def track(self, reference: Reference, allowed: AllowedCollisions, allowance: float, clearance: float) -> MotionEnd:
+        """Stream along joint positions that nobody has planned. It raises as `follow` does.
+
+        A target is sent only if the whole path on which the arm would brake to it is clear, by `clearance` metres
+        from what was seen. So whatever `reference` does or raises next, the arm comes to rest on checked ground.
+        """
+        arm, kinematics, limits = self._backend.arm, self._state.kinematics, self._state.config.limits
+        assert isinstance(arm, StreamingArm)
+        self._refresh_before_acting()
+        self._observations.require_sight()
+        checker = _with_clearance(self._scene.checker_allowing(allowed, self._widths()), clearance)
+        self._begin_acting()
+        self.tare.zero(self._state.arm().wrench, load_of(self._scene))
+        guard, speed = guard_for(self._scene, self.tare, allowance), limits.joint_speed * limits.speed
+        began, width = self._state.now(), self._state.fingers().width
+        tracker, joints, ended = Tracker(checker.start, speed, kinematics.joint_limits), checker.start, False
+        stream = arm.stream(guard, self.call.stop, speed)
+        try:
+            while not ended:
+                ended = (wanted := reference()) is None
+                target = tracker.target_for(joints := joints if wanted is None else wanted)
+                rows = densify(tracker.braking_path(target), EXECUTION.braking_step, kinematics.levers)
+                checker.require_clear(rows, "Any further, and")
+                if (state := stream.send(target)) is None:
+                    break
+                tracker.advance(target)
+                leeway = EXECUTION.trailing + EXECUTION.trailing_time * np.abs(tracker.velocity).max()
+                if np.abs(state.joints - tracker.joints).max() > leeway:
+                    message = "The arm does not keep up with its set points. Check the speed slider."
+                    raise CannotDo(Code.NOT_REACHED, message)
         finally:
             end = stream.close()
             add_motion(self.call.series, self._state, end.trace, began, width)
@@ -329,6 +367,14 @@ class Executor:
 
     def _where(self) -> str:
         return describe(self._state.tcp_pose()[:3, 3])
+
+
+def _with_clearance(checker: CollisionChecker, clearance: float) -> CollisionChecker:
+    """That many metres from what was seen, or as much of it as the start leaves."""
+    for margin in (clearance, clearance / 2):
+        if (padded := checker.padded(margin + EXECUTION.check_slack)).is_clear(checker.start):
+            return padded.tolerating(EXECUTION.check_slack)
+    return checker.tolerating(EXECUTION.check_slack)
 
 
 def _sampled(joints: Array) -> Array:

@@ -20,6 +20,7 @@ from bridge.gate.checks import Checks
 from bridge.gate.context import Tool, ToolContext
 from bridge.gate.control import Control
 from bridge.gate.dispatcher import Dispatcher
+from bridge.gate.filming import FrameRecorder, check_frame_rate
 from bridge.gate.queue import CallQueue
 from bridge.gate.recorder import Recorder
 from bridge.gate.running import known_tools, verdict_of
@@ -47,9 +48,11 @@ class Gate:
         metadata: Mapping[str, Any] | None = None,
         quiet: bool = False,
         signing_key: str | Path | None = None,
+        record_frames: float = 0,
     ) -> None:
         if tier not in get_args(Tier):
             raise ArmbridgeError(f"tier is {tier!r}; it must be one of {', '.join(get_args(Tier))}")
+        check_frame_rate(record_frames)
         self._tools = known_tools(backend, tools)
         self.tier = tier
         self.config: CellConfig = backend.config
@@ -77,6 +80,10 @@ class Gate:
         )
         on_finish = partial(Gate._end, weakref.proxy(self), "finished")  # a closed run frees its backend at once
         self._dispatcher = Dispatcher(self._tools, self._context, self._checks, self._queue, self._recorder, on_finish)
+        self._frames: FrameRecorder | None = None
+        if record_frames:
+            running, blobs = partial(getattr, self._queue, "running"), self._recorder.journal.blobs
+            self._frames = FrameRecorder(backend.cameras, self._context.state, blobs, running, record_frames)
         threading.Thread(target=self._drop_lost_clients, name="armbridge-clients", daemon=True).start()
 
     @property
@@ -186,6 +193,8 @@ class Gate:
                     self._end(reason)
             finally:
                 self.stop_reason = self.stop_reason or reason
+                if self._frames is not None:
+                    self._frames.close()
                 self._backend.close()
                 self._recorder.discard_scratch()
 

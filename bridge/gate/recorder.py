@@ -146,6 +146,8 @@ def outcome_fields(call: Call, result: Result, time: float, blobs: Blobs) -> Ent
             fields["series"] = {"blob": blobs.put(series, "npy")}
         except OSError as error:
             raise RecordError(f"cannot store a time series: {error}") from error
+    if frames := list(call.frames):
+        fields["frames"] = [each.as_entry() for each in frames]
     if call.interrupted:
         fields["interrupted"] = True
     elif call.stop.noticed_at is not None:

@@ -61,12 +61,18 @@ class StreamFollower:
         if self.tripped:
             self._velocity -= _limited(self._velocity, BRAKING * TICK)
         else:
-            left = self._target - self.set_point
-            can_stop = math.sqrt(ACCELERATION * np.abs(left).max())  # braking at half the limit
-            wanted = _limited(left / STREAM_PERIOD, min(self._speed * scaling, can_stop))
-            self._velocity += _limited(wanted - self._velocity, ACCELERATION * TICK)
+            self._velocity = chasing_velocity(
+                self._target - self.set_point, self._velocity, self._speed * scaling, TICK
+            )
         self.set_point = self.set_point + self._velocity * TICK
         return self.set_point
+
+
+def chasing_velocity(left: Array, velocity: Array, speed: float, seconds: float) -> Array:
+    """The velocity so many seconds later, with `left` radians to go and no joint faster than `speed` rad/s."""
+    can_stop = math.sqrt(ACCELERATION * np.abs(left).max())  # braking at half the limit
+    wanted = _limited(left / STREAM_PERIOD, min(speed, can_stop))
+    return velocity + _limited(wanted - velocity, ACCELERATION * seconds)
 
 
 def _limited(vector: Array, most: float) -> Array:

@@ -1,7 +1,8 @@
-"""Writing what is made from a record: a report, a bag or a video."""
+"""Writing what is made from a record: a report, a bag, a video or a data set."""
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,3 +55,39 @@ def replacing(path: Path, suffix: str, mark: bytes | None = None) -> Iterator[Pa
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+@contextlib.contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A hidden folder to fill, which becomes `path` once it is whole. What a killed writer left there is cleared."""
+    try:
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise ArmbridgeError(f"{path} is not empty, and is left alone: name a new folder")
+        whole = path.resolve()
+        (partial := whole.with_name(f".{whole.name}.armbridge-partial")).mkdir(parents=True, exist_ok=True)
+        with locked_folder(partial, wait=False):
+            try:
+                for left in partial.iterdir():
+                    shutil.rmtree(left)
+                yield partial
+                partial.replace(whole)
+            except BaseException:
+                shutil.rmtree(partial, ignore_errors=True)
+                raise
+    except BlockingIOError as error:
+        raise ArmbridgeError(f"another command is writing {path}") from error
+    except OSError as error:
+        raise ArmbridgeError(f"cannot write {path}: {error.strerror or ' '.join(str(error).split())}") from error
+
+
+@contextlib.contextmanager
+def locked_folder(folder: Path, wait: bool = True) -> Iterator[None]:
+    """The folder to oneself among those who ask. Unless it is to `wait`, this raises `BlockingIOError`."""
+    import fcntl  # Windows lacks it, and can still read records
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)

@@ -16,6 +16,10 @@ def episode_of(record: Record) -> dict[str, Any] | None:
     return episode if isinstance(episode, dict) and {"task", "seed", "split"} <= episode.keys() else None
 
 
+def require_replayable(record: Record) -> None:
+    _simulation_class(record)
+
+
 def rebuild(record: Record, suite: Any = None) -> tuple[Backend, Sequence[Tool]]:
     """The backend and the tools that came with it. An episode's are built by its task, in `suite` or one installed."""
     _simulation_class(record)

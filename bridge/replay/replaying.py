@@ -33,6 +33,7 @@ NOT_THE_CALLS = (
     "prev",
     "hash",
     "stop_poll",
+    "frames",
 )  # a result entry's fields that are not compared
 
 

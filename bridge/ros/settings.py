@@ -22,6 +22,7 @@ class Settings(BaseModel):
     cell: str = Field("", description="A cell file: drive that robot, not the simulation.")
     cell_wait: float = Field(0.0, ge=0, description="Seconds to wait for the cell file to be written.")
     record: str = Field("", description="A new folder for the record. Empty: one under runs/.")
+    record_frames: float = Field(0.0, ge=0, le=60, description="Colour frames a second to record during motion.")
     tier: Tier = Field("T2", description="The tools to open: T0, T1 or T2.")
     planner: Literal["builtin", "moveit"] = Field("builtin", description="Plans free motion: builtin or moveit.")
     lease: float = Field(10.0, ge=0, description="Seconds that a client without heartbeats keeps control.")
@@ -57,7 +58,7 @@ class Settings(BaseModel):
         simulation = self.model_dump(include={"scene", "robot", "seed", "sensors", "realtime", "viewer"})
         target, options = choose_backend(_path(self.cell), **simulation)
         record = record_folder(_path(self.record), "ros")
-        return target, {**options, "record": record, "tier": self.tier, "lease": self.lease}
+        return target, {**options, "record": record, **self.model_dump(include={"record_frames", "tier", "lease"})}
 
 
 def _path(text: str) -> Path | None:

@@ -28,6 +28,7 @@ from bridge.evaluation.rescoring import rescore
 from bridge.evaluation.results.files import load_results, write_results
 from bridge.record import open_record, verify
 from bridge.record.blobs import BlobStore
+from bridge.record.frames import frames_of, load_frame
 from bridge.report import write_report
 from bridge.robot_backend.cell_file import load_cell_file
 from bridge.sim_backend import SimBackend
@@ -203,6 +204,14 @@ def test_a_laboratory_answer():
     written = stored("answer.json")
     del written["unit"]  # other fields are allowed, and ignored
     assert_whole(written, read_answer((V1 / "answer.json").read_text()).model_dump())
+
+
+def test_a_record_with_frames():
+    record = open_record(V1.with_name("frames-v1") / "record")
+    assert verify(record.folder).ok
+    first, *_, last = frames_of(record.calls[0].outcome)
+    assert (first.width, first.time < last.time <= record.calls[0].outcome["time"]) == (0.085, True)
+    assert load_frame(record.blobs, last.blobs["top"]).mean() == pytest.approx(100 * last.time, abs=1)
 
 
 # The file, the text that gives its version, how it is opened, and whether a person writes it.
