@@ -2,6 +2,8 @@
 
 from bridge.agent.budget import AgentBudget, StopReason
 from bridge.agent.checkers import Checker, Claim, ModelChecker, Verdict, ask_person
+from bridge.agent.conversation import Conversation, read_conversation
+from bridge.agent.lasting import LastingMemory, Source
 from bridge.agent.loop import Outcome, run_agent
 from bridge.agent.planner import (
     Briefing,
@@ -16,6 +18,7 @@ from bridge.agent.planner import (
 from bridge.agent.planners import load_planner
 from bridge.agent.planners.fallback import FallbackPlanner
 from bridge.agent.policy import Policy, PolicyAction, PolicyLimits, policy_tool
+from bridge.agent.review import ModelReviewer
 from bridge.agent.skills import Skill, load_skills
 
 __all__ = [
@@ -23,9 +26,12 @@ __all__ = [
     "Briefing",
     "Checker",
     "Claim",
+    "Conversation",
     "FallbackPlanner",
+    "LastingMemory",
     "MalformedReply",
     "ModelChecker",
+    "ModelReviewer",
     "Outcome",
     "Planner",
     "PlannerError",
@@ -35,6 +41,7 @@ __all__ = [
     "PolicyLimits",
     "Proposal",
     "Skill",
+    "Source",
     "Step",
     "StopReason",
     "Usage",
@@ -43,5 +50,6 @@ __all__ = [
     "load_planner",
     "load_skills",
     "policy_tool",
+    "read_conversation",
     "run_agent",
 ]

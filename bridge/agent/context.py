@@ -1,11 +1,13 @@
 """The planner's context: a window of recent steps, working memory, and only the newest images."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from bridge.agent.conversation import Conversation
 from bridge.agent.guidance import guidance
 from bridge.agent.memory import Memory
+from bridge.agent.memory_tool import UNCHECKED
 from bridge.agent.offers import Offer
 from bridge.agent.planner import Briefing, Proposal, Step
 from bridge.agent.presentation import Picture, as_text, observation_in, summarise
@@ -35,15 +37,18 @@ class Context:
         tools: Mapping[str, ToolSpec],
         skills: Mapping[str, Skill],
         presentation: str = "full",
+        host_tools: Sequence[Offer] = (),
     ) -> None:
         self.presenter = Presenter(config, tools, presentation)
         self.memory = Memory()
         self.steps: deque[Step] = deque(maxlen=WINDOW)
         self.observation: Observation | None = None
-        self._instruction = instruction
+        self.instruction = instruction
+        self.conversation = Conversation()
+        self.recalled: list[str] = []  # from lasting memory
         self._skills = skills
         self._open_skills: deque[Skill] = deque(maxlen=OPEN_SKILLS)
-        self._offers = [self.presenter.offer(name, with_request_id=False) for name in tools]
+        self._offers = [self.presenter.offer(name, with_request_id=False) for name in tools] + [*host_tools]
         self._camera_pictures: list[Picture] = []  # of the newest observation
         self._own_pictures: list[Picture] = []  # of the last step
         self._newest_summary: dict[str, Any] = {}  # of the result that brought it
@@ -72,6 +77,12 @@ class Context:
         else:
             self._own_pictures += shown.cameras
 
+    def begin_task(self, instruction: str, outcome: str) -> None:
+        """The task so far has ended. Working memory stays, for the cell is still the same."""
+        self.conversation.add(self.instruction, outcome)
+        self.instruction = instruction
+        self.steps.clear()
+
     def open_skill(self, name: object) -> str:
         """Keep a skill's text in the briefing, and say so."""
         if not isinstance(name, str) or name not in self._skills:
@@ -91,7 +102,10 @@ class Context:
 
     def briefing(self, calls_left: int | None, timeout: float) -> Briefing:
         sections = {
-            "Task": [self._instruction],
+            "Earlier in this conversation; things may have been moved since": self.conversation.lines(),
+            "Task": [self.instruction],
+            UNCHECKED: self.recalled,
+            "Your notes from the run before, which nobody has checked": self.conversation.notes,
             **{f"Skill {skill.name}, version {skill.version}": [skill.text] for skill in self._open_skills},
             "Receipts, from the host": list(self.memory.receipts),
             "Your notes, which nobody has checked": list(self.memory.notes),
@@ -102,7 +116,7 @@ class Context:
         text = "\n\n".join("\n".join([f"# {title}", *lines]) for title, lines in sections.items() if lines)
         pictures = self._camera_pictures + self._own_pictures
         steps = tuple(self.steps)
-        return Briefing(self._system, self._offers, text, pictures, self._instruction, steps, self.observation, timeout)
+        return Briefing(self._system, self._offers, text, pictures, self.instruction, steps, self.observation, timeout)
 
     def _situation(self, calls_left: int | None) -> list[str]:
         seen = self.observation

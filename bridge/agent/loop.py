@@ -10,6 +10,9 @@ from typing import Any
 from bridge.agent.budget import AgentBudget, RunEnded, StopReason
 from bridge.agent.checkers import Checker, Claim, Verdict, as_verdict
 from bridge.agent.context import READ_SKILL, Context
+from bridge.agent.conversation import Conversation, FollowUp, answered
+from bridge.agent.lasting import LastingMemory
+from bridge.agent.memory_tool import MEMORY, MemoryTool
 from bridge.agent.offers import in_profile
 from bridge.agent.planner import (
     MalformedReply,
@@ -32,6 +35,7 @@ from bridge.errors import ArmbridgeError, CannotDo, RecordError
 Listener = Callable[[str, Mapping[str, Any]], None]
 
 MAX_CHARACTERS = 20_000
+RECALLED = 5  # entries of lasting memory that are shown unasked
 STUCK_AFTER = 4  # times in a row that the same call came to nothing
 
 
@@ -68,19 +72,28 @@ def run_agent(
     profile: str = "full",
     presentation: str | None = None,
     on_event: Listener | None = None,
+    memory: LastingMemory | None = None,
+    follow_up: FollowUp | None = None,
+    earlier: Conversation | None = None,
 ) -> Outcome:
     """Let a planner work on a cell until it finishes or must stop, then close the cell with the stop reason.
 
     skills: by default the shipped ones; {} for none.
     presentation: "lean" or "full". By default lean for a model's endpoint, and full for any other callable.
     on_event: called with the topic and data of each annotation for the record, and of each "result".
+    memory: what the planner may look up and add to, from one run to the next.
+    follow_up: asked for another task each time one is finished. Each task has the budget's calls and time afresh.
+    earlier: the conversation that this run goes on with, from `read_conversation`.
     """
     budget = budget or AgentBudget()
     check_run(instruction, planner, budget)
     skills = load_skills() if skills is None else skills
     presentation = presentation or str(getattr(planner, "presentation", "full"))
     listener = on_event or (lambda *_: None)
-    return _Run(cell, instruction, planner, budget, skills, checker, profile, presentation, listener).run()
+    lasting = None if memory is None else MemoryTool(memory, cell)
+    run = _Run(cell, instruction, planner, budget, skills, checker, profile, presentation, listener, lasting, follow_up)
+    run.context.conversation = replace(earlier or Conversation())
+    return run.run()
 
 
 class _Run:
@@ -95,16 +108,20 @@ class _Run:
         profile: str,
         presentation: str,
         on_event: Listener,
+        lasting: MemoryTool | None,
+        follow_up: FollowUp | None,
     ) -> None:
-        self.cell, self.instruction, self.planner, self.budget = cell, instruction, planner, budget
-        self.checker, self.on_event = checker, on_event
+        self.cell, self.planner, self.budget = cell, planner, budget
+        self.checker, self.on_event, self.lasting, self.follow_up = checker, on_event, lasting, follow_up
         self.tools = {**in_profile(cell.tools, profile), "finish": cell.tools["finish"]}
         self.withheld = set(cell.tools) - set(self.tools) - {"stop"}
         self.skills = usable(skills, self.tools)
-        self.context = Context(instruction, cell.config, self.tools, self.skills, presentation)
+        host_tools = [] if lasting is None else [lasting.offer]
+        self.context = Context(instruction, cell.config, self.tools, self.skills, presentation, host_tools)
         self.watch = Watch(cell, budget, partial(self.report, "planner_fault"))
         self.usage = Usage()
         self.calls = self.malformed = self.rejections = 0
+        self.calls_before, self.seconds_before = 0, 0.0  # the present task
         self.answer = ""
         self.told_to_finish = False
         self.reminded_of: list[str] = []
@@ -115,11 +132,13 @@ class _Run:
         try:
             self.report(
                 "agent",
-                instruction=self.instruction,
+                instruction=self.context.instruction,
                 planner=_name_of(self.planner),
                 budget=asdict(self.budget),
                 skills={name: {"version": s.version, "sha256": s.sha256} for name, s in self.skills.items()},
+                **self.earlier(),
             )
+            self.recall()
             while True:
                 self.turn()
         except RunEnded as error:
@@ -139,7 +158,7 @@ class _Run:
             self.answer,
             self.verdict,
             self.calls,
-            self.watch.elapsed,
+            self.seconds_before + self.watch.elapsed,
             self.usage,
             self.context.memory.obligations(),
         )
@@ -147,12 +166,14 @@ class _Run:
     def turn(self) -> None:
         self.watch.check()
         self.budget.check_usage(self.usage)
-        left = None if self.budget.calls is None else max(0, self.budget.calls - self.calls)
+        left = None if self.budget.calls is None else max(0, self.budget.calls - self.calls + self.calls_before)
         proposal = self.next_proposal(left)
         self.watch.check()
         if left == 0:
             if proposal is not None and proposal.tool == "finish":
-                self.finish(replace(proposal, arguments=self.context.presenter.read("finish", proposal.arguments)[0]))
+                arguments = self.context.presenter.read("finish", proposal.arguments)[0]
+                if self.finish(replace(proposal, arguments=arguments)):
+                    return
             raise RunEnded("calls_exhausted", f"the budget of {self.budget.calls} calls is used up")
         self.calls += 1
         if proposal is not None:
@@ -186,6 +207,8 @@ class _Run:
     def carry_out(self, proposal: Proposal) -> None:
         if proposal.tool == READ_SKILL and self.skills:
             self.remark(proposal, self.context.open_skill(proposal.arguments.get("name")))
+        elif proposal.tool == MEMORY and self.lasting is not None:
+            self.use_memory(self.lasting, proposal)
         elif proposal.tool in self.withheld:
             self.remark(proposal, f"{proposal.tool} is not offered in this run. Use {', '.join(self.tools)}.")
         else:
@@ -228,19 +251,53 @@ class _Run:
         self.context.add(Step(proposal, remark=text))
         self.report("host", tool=proposal.tool, message=text)
 
-    def finish(self, proposal: Proposal) -> None:
-        """End the run, unless the checker or the gate turns this call down."""
+    def use_memory(self, lasting: MemoryTool, proposal: Proposal) -> None:
+        message = lasting.call(proposal.arguments).message
+        self.context.add(Step(proposal, remark=message))
+        self.on_event(MEMORY, {"message": message})
+        self.recall()  # so that what was deleted is no longer shown
+
+    def recall(self) -> None:
+        if self.lasting is not None:
+            self.context.recalled = self.lasting.recall(self.context.instruction, RECALLED)
+
+    def earlier(self) -> dict[str, Any]:
+        conversation = self.context.conversation
+        return {"earlier": asdict(conversation)} if conversation.exchanges else {}
+
+    def next_task(self, follow_up: FollowUp) -> bool:
+        """Ask for one. The time that this takes is not the planner's."""
+        self.report("answer", answer=self.answer)
+        self.watch.close()
+        spent, instruction = self.watch.elapsed, follow_up(self.answer)
+        self.watch = Watch(self.cell, self.budget, partial(self.report, "planner_fault"))
+        self.seconds_before += spent
+        if instruction is None:
+            self.follow_up = None
+            return False
+        check_run(instruction, self.planner, self.budget)
+        self.context.begin_task(instruction, answered(self.answer))
+        self.calls_before, self.rejections, self.answer, self.verdict = self.calls, 0, "", None
+        self.report("task", instruction=instruction, **self.earlier())
+        self.recall()
+        return True
+
+    def finish(self, proposal: Proposal) -> bool:
+        """End the run, unless the checker or the gate turns this call down. True if another task has begun instead."""
         self.answer = str(proposal.arguments.get("answer", ""))
         if self.checker is not None and (verdict := self.check(self.checker)).success is False:
             self.rejections += 1
             if self.rejections >= self.budget.checks:
                 raise RunEnded("check_failed", f"the checker said no: {verdict.reason}")
             self.remark(proposal, f"The checker says that the task is not done: {verdict.reason}")
-            return
+            return False
+        if self.follow_up is not None and self.next_task(self.follow_up):
+            return True
         ended = RunEnded("finished", "the planner called finish")
         self.report_totals(ended)  # nothing can be added after finish
         if self.call(proposal).status == "ok":
             raise ended
+        return False
 
     def check(self, checker: Checker) -> Verdict:
         seen = self.cell.call("observe")
@@ -248,7 +305,7 @@ class _Run:
         try:
             if seen.status != "ok" or not isinstance(seen, Observation):
                 raise PlannerError(f"there is no observation. {seen.message}")
-            claim = Claim(self.instruction, self.answer, seen)
+            claim = Claim(self.context.instruction, self.answer, seen)
             self.verdict = self.watch.ask(lambda: as_verdict(checker(claim)), math.inf)
         except PlannerError as error:
             self.verdict = Verdict(None, f"the check failed: {error}", getattr(error, "usage", Usage()))

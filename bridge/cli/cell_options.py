@@ -4,6 +4,7 @@ import contextlib
 import signal
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
@@ -13,6 +14,7 @@ from bridge.cli import options as shared
 from bridge.errors import ArmbridgeError
 
 if TYPE_CHECKING:
+    from bridge.agent import LastingMemory, Planner
     from bridge.client import Cell
     from bridge.web import OperatorPage
 
@@ -52,16 +54,31 @@ class CellOptions:
         if self.cell and self.backend == "sim":
             raise ArmbridgeError("--cell drives a robot, so it cannot be used with --backend sim")
 
+    def memory(self, path: Path | None) -> "LastingMemory | None":
+        from bridge.agent import LastingMemory
+
+        if path is not None and self.ros:
+            raise ArmbridgeError("--memory cannot be used with --ros: entries cite the record, which the node keeps")
+        return None if path is None else LastingMemory(path)
+
     @contextlib.contextmanager
     def open(
-        self, label: str, page: "OperatorPage | None", terminal: TextIO | None = None, **run: Any
+        self,
+        label: str,
+        page: "OperatorPage | None",
+        terminal: TextIO | None = None,
+        reviewer: "Planner | None" = None,
+        **run: Any,
     ) -> Iterator["Cell"]:
         """The page's link is shown on `terminal`, or else on stderr. `run` has more options for the gate."""
+        from bridge.agent import ModelReviewer
         from bridge.agent.loading import load_tool
         from bridge.client import Cell, connect
         from bridge.gate.opening import open_gate
 
         self.check(page)
+        if self.ros and reviewer is not None:
+            raise ArmbridgeError("--reviewer cannot be used with --ros: only a cell in this process asks for approval")
         _interrupt_on_signals()
         if self.ros:
             with connect("ros", namespace=self.namespace) as remote:
@@ -71,9 +88,13 @@ class CellOptions:
         target, options = self._target()
         options |= {"record": shared.record_folder(self.record, label), "tier": self.tier, **run}
         options["record_frames"] = self.record_frames
-        gate = open_gate(target, tools=tools, approver=page.approver if page else None, **options)
+        person = page.approver if page else None
+        review = ModelReviewer(reviewer, person, always_ask=bool(page and page.supervised)) if reviewer else None
+        gate = open_gate(target, tools=tools, approver=review or person, **options)
         # The cell is closed before the page as well as after it, so that the arm stops while the button still works.
         with Cell(gate) as cell, page.serve(cell) if page else contextlib.nullcontext(), cell:
+            if review is not None:
+                review.watch(cell)
             typer.echo(f"Recording in {gate.record}", err=True)
             if page is not None:
                 typer.echo(f"Operator's page (keep this link from the agent): {page.url}", terminal, err=True)

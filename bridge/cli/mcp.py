@@ -12,6 +12,7 @@ import typer
 from bridge.cli import options as shared
 from bridge.cli.cell_options import CellOptions
 from bridge.cli.page_options import PageOptions
+from bridge.cli.review_options import ReviewOptions
 from bridge.errors import ArmbridgeError, import_extra
 
 
@@ -27,8 +28,10 @@ def mcp(
         float, typer.Option(min=0, max=1e6, help="Stop a call that has moved for this many seconds; 0 for no limit.")
     ] = 60,
     skills: shared.SkillsOption = None,
+    memory: shared.MemoryOption = None,
     cell: CellOptions,
     web: PageOptions,
+    review: ReviewOptions,
 ) -> None:
     """Offer the cell's tools to an agent over the Model Context Protocol."""
     import_extra("mcp", "mcp")
@@ -44,11 +47,17 @@ def mcp(
     if math.isnan(deadline):
         raise ArmbridgeError("--deadline must be a number of seconds")
     library = load_skills(*skills or ())
-    server_for = partial(build_server, profile=profile, skills=library, presentation=presentation, deadline=deadline)
+    lasting, reviewer = cell.memory(memory), review.model()
+    server_for = partial(
+        build_server, profile=profile, skills=library, presentation=presentation, deadline=deadline, memory=lasting
+    )
     if cell.record is None and not cell.ros:
         cell = replace(cell, record=_writable_record_folder())
-    terminal = _own_terminal() if web.supervised and not http else None
-    run = cell.open("mcp", web.page(), terminal, metadata={"front_end": "mcp", "profile": profile})
+    approves = web.supervised or (web.web and reviewer is not None)
+    terminal = _own_terminal() if approves and not http else None
+    run = cell.open(
+        "mcp", web.page(reviewer is not None), terminal, reviewer, metadata={"front_end": "mcp", "profile": profile}
+    )
     with contextlib.suppress(KeyboardInterrupt):
         if http:
             check_exposure(host, web.token)
@@ -84,5 +93,6 @@ def _own_terminal() -> TextIO:
         return Path("/dev/tty").open("w")
     except OSError as error:
         raise ArmbridgeError(
-            "--supervised needs a terminal for the operator's link: run `armbridge mcp --http --supervised` in one"
+            "--supervised needs a terminal for the operator's link, and so does --web with --reviewer: run "
+            "`armbridge mcp --http --supervised` in one"
         ) from error

@@ -37,6 +37,9 @@ ProfileOption = Annotated[
     str, Option("--profile", help="full, or minimal: only observe, mark_point, move_to and gripper.")
 ]
 PRESENTATION = "lean: a short tool list, and one picture after an action. full: whole schemas, and every camera."
+MemoryOption = Annotated[
+    Path | None, Option("--memory", help="A .json file, made if need be, in which the agent keeps notes between runs.")
+]
 SkillsOption = Annotated[
     list[Path] | None, Option("--skills", help="A skill file, or a folder of them, to add. Repeatable.")
 ]

@@ -22,9 +22,11 @@ class PageOptions:
         Option(envvar="ARMBRIDGE_TOKEN", help="A secret of 16 characters or more that HTTP clients must send."),
     ] = None
 
-    def page(self) -> "OperatorPage | None":
+    def page(self, reviewed: bool = False) -> "OperatorPage | None":
         if not (self.web or self.supervised):
             return None
         from bridge.web import OperatorPage
 
-        return OperatorPage(host=self.web_host, port=self.web_port, token=self.token, supervised=self.supervised)
+        return OperatorPage(
+            host=self.web_host, port=self.web_port, token=self.token, supervised=self.supervised, reviewed=reviewed
+        )

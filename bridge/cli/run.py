@@ -1,8 +1,9 @@
 import json
-import os
+import sys
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,6 +12,7 @@ from typer import Option
 from bridge.cli import options as shared
 from bridge.cli.cell_options import CellOptions
 from bridge.cli.page_options import PageOptions
+from bridge.cli.review_options import ReviewOptions, key_in
 from bridge.errors import ArmbridgeError
 
 if TYPE_CHECKING:
@@ -43,12 +45,17 @@ def run(
     profile: shared.ProfileOption = "full",
     presentation: Annotated[str | None, Option(help=f"{shared.PRESENTATION} Default: lean for a model.")] = None,
     skills: shared.SkillsOption = None,
+    memory: shared.MemoryOption = None,
+    chat: Annotated[bool, Option("--chat", help="After each task, read another from the terminal.")] = False,
+    resume: Annotated[Path | None, Option(help="An earlier run's record: go on with its conversation.")] = None,
+    restore: Annotated[bool, Option(help="With --resume: bring a simulation to where that run left it.")] = True,
     cell: CellOptions,
     web: PageOptions,
+    review: ReviewOptions,
     as_json: shared.JsonOption = False,
 ) -> None:
     """Let a planner do a task, one checked call at a time. Exits 0 if it finished and the checker, if any, agrees."""
-    from bridge.agent import AgentBudget, FallbackPlanner, load_planner, load_skills, run_agent
+    from bridge.agent import AgentBudget, FallbackPlanner, conversation, load_planner, load_skills, run_agent
     from bridge.agent.checkers import load_checker
     from bridge.agent.loop import check_run
     from bridge.agent.offers import check_profile
@@ -75,7 +82,15 @@ def run(
     model = chosen if sees else None
     judge = None if checker is None else load_checker(checker, model)
     library = load_skills(*skills or ())
-    with cell.open("run", web.page(), metadata={"instruction": redact(instruction)}, quiet=True) as opened:
+    lasting, reviewer, metadata = cell.memory(memory), review.model(), {"instruction": redact(instruction)}
+    before = None if resume is None else conversation.open_earlier(resume)
+    earlier = None if resume is None else conversation.read_conversation(resume)
+    if before is not None:
+        metadata["resumes"] = {"record": str(before.folder.resolve()), "head": before.entries[-1]["hash"]}
+    page = web.page(reviewer is not None)
+    with cell.open("run", page, reviewer=reviewer, metadata=metadata, quiet=True) as opened:
+        if before is not None and restore and conversation.is_restorable(before):
+            conversation.restore(opened, before)
         show = partial(_show_event, opened if cell.ros else None, as_json)
         outcome = run_agent(
             opened,
@@ -87,16 +102,25 @@ def run(
             profile=profile,
             presentation=presentation,
             on_event=show,
+            memory=lasting,
+            follow_up=_ask_for_task if chat else None,
+            earlier=earlier,
         )
     raise typer.Exit(0 if _show_outcome(outcome, opened, as_json) else 1)
+
+
+def _ask_for_task(answer: str) -> str | None:
+    from bridge.agent.redaction import one_line
+
+    said = f"{'answer':<12} {one_line(answer, 2000)}\n" if answer else ""
+    typer.echo(f"{said}Next task, or nothing to end: ", err=True, nl=False)
+    return sys.stdin.readline().strip() or None
 
 
 def _model_options(
     base_url: str | None, key_variable: str | None, price: tuple[float, float] | None, images: bool, extra: str | None
 ) -> dict[str, Any]:
-    key = None if key_variable is None else os.environ.get(key_variable)
-    if key_variable is not None and not key:  # not quoted, in case it is the key itself
-        raise ArmbridgeError("a --key-variable takes the name of an environment variable, and that one is not set")
+    key = key_in(key_variable)
     try:
         fields = None if extra is None else json.loads(extra)
     except (ValueError, RecursionError) as error:

@@ -25,9 +25,10 @@ class Timeline:
 
 def timeline_of(record: Record, fps: int) -> Timeline | None:
     """None if nothing was ever sent to the arm or the gripper, or the record has no time series."""
-    blocks, tasks, task = [], [], record.start.get("metadata", {}).get("instruction")
+    metadata = record.start.get("metadata", {})
+    blocks, tasks, task = [], [], metadata.get("instruction")
     for entry in record.entries:
-        if entry["kind"] == "annotation" and (entry["topic"] == "task" or (entry["topic"] == "agent" and not task)):
+        if entry["kind"] == "annotation" and entry["topic"] in ("agent", "task") and "episode" not in metadata:
             task = entry["data"].get("instruction")
         elif entry["kind"] == "result" and (samples := read_series(record, entry)) is not None:
             blocks.append(samples)

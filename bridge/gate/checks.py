@@ -15,10 +15,17 @@ from bridge.gate.latch import Latch
 
 class Checks:
     def __init__(
-        self, context: ToolContext, tier: Tier, open_tools: Mapping[str, ToolSpec], budget: Budget, control: Control
+        self,
+        context: ToolContext,
+        tier: Tier,
+        open_tools: Mapping[str, ToolSpec],
+        budget: Budget,
+        control: Control,
+        reserved: Mapping[str, str],
     ) -> None:
         self._context, self._tier, self.open_tools = context, tier, open_tools
         self._budget, self.control = budget, control
+        self._reserved = reserved  # tools, each with the one client that may call it
         self.latch = Latch()
         self._charged = 0
         self._began = time.monotonic()
@@ -28,7 +35,9 @@ class Checks:
         return time.monotonic() - self._began
 
     def require(self, call: Call, spec: ToolSpec, request: Request, running: Call | None) -> None:
-        if spec.name not in self.open_tools:
+        if (owner := self._reserved.get(spec.name, call.client)) != call.client:
+            raise CannotDo(Code.FORBIDDEN, f"Only the {owner} may call {spec.name}.")
+        if spec.name not in self.open_tools and spec.name not in self._reserved:
             choices = ", ".join(self.open_tools)
             message = f"{spec.name} is a {spec.tier} tool and this run is at {self._tier}. Use {choices}."
             raise CannotDo(Code.FORBIDDEN, message)

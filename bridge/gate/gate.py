@@ -14,7 +14,7 @@ from bridge.config import CellConfig
 from bridge.contract import Observation, Result, RobotState, Tier, ToolSpec
 from bridge.core.call import Approver, Call
 from bridge.core.display import SceneView, view_of
-from bridge.errors import ArmbridgeError, RecordError
+from bridge.errors import ArmbridgeError, CannotDo, RecordError
 from bridge.gate.budget import Budget
 from bridge.gate.checks import Checks
 from bridge.gate.context import Tool, ToolContext
@@ -54,6 +54,7 @@ class Gate:
             raise ArmbridgeError(f"tier is {tier!r}; it must be one of {', '.join(get_args(Tier))}")
         check_frame_rate(record_frames)
         self._tools = known_tools(backend, tools)
+        self._reserved: dict[str, str] = {}
         self.tier = tier
         self.config: CellConfig = backend.config
         self.stop_reason: str | None = None
@@ -65,7 +66,7 @@ class Gate:
         self._closer: int | None = None  # the thread that asked to close from inside its own call
         self._close_lock = threading.RLock()
         self._released = threading.Event()
-        self._checks = Checks(self._context, tier, self.tools, budget, self._control)
+        self._checks = Checks(self._context, tier, self.tools, budget, self._control, self._reserved)
         self._recorder = Recorder(
             record,
             signing_key,
@@ -90,7 +91,7 @@ class Gate:
     def tools(self) -> dict[str, ToolSpec]:
         """The tools open at this run's tier."""
         specs = sorted((tool.spec for tool in self._tools.values()), key=lambda spec: spec.tier)
-        return {spec.name: spec for spec in specs if spec.tier <= self.tier}
+        return {spec.name: spec for spec in specs if spec.tier <= self.tier and spec.name not in self._reserved}
 
     @property
     def activity(self) -> Call | None:
@@ -135,6 +136,13 @@ class Gate:
             raise ArmbridgeError("a newer stop is holding the arm" if self.latched else "no stop is holding the arm")
         self.annotate("latch", {"stop": number, "engaged": False, "client": client})
         self._checks.latch.release(number)
+
+    def reserve(self, tool: Tool, client: str) -> None:
+        """Add a tool that one client alone may call, and that is not among `tools`. For the host's own controls."""
+        if (name := tool.spec.name) in self._tools and name not in self._reserved:
+            raise ArmbridgeError(f"the name {name} is needed for a tool of the {client}'s: rename yours")
+        self._reserved[name] = client
+        self._tools[name] = tool
 
     def peek(self, cameras: Iterable[str] | None = None) -> Observation:
         """Live images and robot state for a display. It is not evidence: it has no id and is not recorded."""
@@ -199,7 +207,11 @@ class Gate:
                 self._recorder.discard_scratch()
 
     def _ask(self, approver: Approver, call: Call) -> bool:
-        approved = bool(approver(call))
+        try:
+            approved = bool(approver(call))
+        except CannotDo as refusal:  # one that gives its reason
+            self.annotate("approval", {"id": call.id, "approved": False, "code": refusal.code, "message": str(refusal)})
+            raise
         if not call.stop.raised:
             self.annotate("approval", {"id": call.id, "approved": approved})
         return approved

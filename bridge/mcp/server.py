@@ -13,6 +13,8 @@ from mcp.server.lowlevel import Server
 
 from bridge import __version__
 from bridge.agent.guidance import RETRYING, guidance
+from bridge.agent.lasting import LastingMemory
+from bridge.agent.memory_tool import MEMORY, SPEC, MemoryTool
 from bridge.agent.offers import Offer, in_profile
 from bridge.agent.presentation import as_text, encode, summarise
 from bridge.agent.presenter import Presenter, Shown, View
@@ -42,11 +44,13 @@ def build_server(
     *,
     presentation: str = "lean",
     deadline: float | None = None,
+    memory: LastingMemory | None = None,
 ) -> Server[Any]:
     """`deadline`: the seconds on the wall for which one call may move the arm."""
     tools = in_profile(cell.tools, profile)
     presenter = Presenter(cell.config, tools, presentation)
-    handlers = _Handlers(cell, tools, usable(skills or {}, tools), presenter, deadline)
+    lasting = None if memory is None else MemoryTool(memory, cell)
+    handlers = _Handlers(cell, tools, usable(skills or {}, tools), presenter, deadline, lasting)
     return Server(
         "armbridge",
         version=__version__,
@@ -103,10 +107,14 @@ class _Handlers:
         skills: Mapping[str, Skill],
         presenter: Presenter,
         deadline: float | None,
+        lasting: MemoryTool | None,
     ) -> None:
         self._transport = cell.transport
         self._tools, self._presenter, self._deadline = tools, presenter, deadline
         self._listing = [describe_tool(spec, presenter.offer(name)) for name, spec in tools.items()]
+        self._lasting = lasting
+        if lasting is not None:
+            self._listing.append(describe_tool(SPEC, lasting.offer))
         self._withheld = set(cell.tools) - set(tools) - {"stop"}
         self._skills = {SKILL_URI + name: skill for name, skill in skills.items()}
         self._quick_calls = anyio.Lock()
@@ -117,6 +125,10 @@ class _Handlers:
 
     async def call_tool(self, context: Context, parameters: types.CallToolRequestParams) -> types.CallToolResult:
         name, client = parameters.name, _client_of(context)
+        if name == MEMORY and self._lasting is not None:
+            async with self._quick_calls:
+                result = await on_own_thread(partial(self._lasting.call, parameters.arguments or {}))
+            return as_content(Shown(summarise(result), [], []))
         try:
             if name in self._withheld:
                 raise CannotDo("forbidden", f"{name} is not offered by this server. Use {', '.join(self._tools)}.")

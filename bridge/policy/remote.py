@@ -58,4 +58,6 @@ class RemotePolicy:
         if response.status != 200 or "actions" not in answer.model_fields_set:
             raise ArmbridgeError(f"{server} says: {answer.error or f'HTTP {response.status}'}".rstrip("."))
         self._first = False
-        return answer.actions and [[float("nan") if each is None else each for each in row] for row in answer.actions]
+        if answer.actions is None:
+            return None
+        return [[float("nan") if each is None else each for each in row] for row in answer.actions]

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -94,8 +95,8 @@ class _Replayer:
         self._record, self._backend, self._tools, self._on_call = record, backend, tools, on_call
         self._intents = {call.intent["id"]: call.intent for call in record.calls}
         approvals = (entry["data"] for entry in record.entries if entry.get("topic") == "approval")
-        approved = {approval.get("id") for approval in approvals if approval.get("approved")}
-        approver = (lambda call: call.id in approved) if record.start.get("supervised") else None
+        answers = {approval.get("id"): approval for approval in approvals}
+        approver = partial(_answer_again, answers) if record.start.get("supervised") else None
         self._context = ToolContext(backend, approver)
         self._answers = GateAnswers(record, self._context.observations.evidence)
         self._same = self._turned_away = self._unworded = self._aside = self._annotations = 0
@@ -216,6 +217,12 @@ class _Replayer:
         if start.get("planner"):
             return f". The run planned with {start['planner']}, and the replay with the built-in planner"
         return ""
+
+
+def _answer_again(answers: dict[str, Entry], call: Call) -> bool:
+    if "message" in (given := answers.get(call.id, {})):
+        raise CannotDo(given["code"], given["message"])
+    return bool(given.get("approved"))
 
 
 def _only(values: Any, like: Any) -> Any:

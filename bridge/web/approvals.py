@@ -10,7 +10,8 @@ POLL = 0.02  # seconds
 class Approvals:
     """An `Approver`. The gate runs one call at a time, so at most one waits."""
 
-    def __init__(self) -> None:
+    def __init__(self, every_motion: bool = True) -> None:
+        self.every_motion = every_motion  # or only those that a reviewing model passes on
         self.waiting: Call | None = None
         self._answer: bool | None = None
         self._closed = False

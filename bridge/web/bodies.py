@@ -28,6 +28,17 @@ class Jog(Body):
     angle: Annotated[float, number(ge=-MAX_JOG, le=MAX_JOG), NUMERIC]
 
 
+Deflection = Annotated[float, number(ge=-1, le=1), NUMERIC]
+
+
+class Steer(Body):
+    sequence: StrictInt
+    linear: tuple[Deflection, Deflection, Deflection] = (0, 0, 0)
+    angular: tuple[Deflection, Deflection, Deflection] = (0, 0, 0)
+    width: Annotated[float, number(ge=0, le=1), NUMERIC] | None = None
+    done: StrictBool = False
+
+
 class Release(Body):
     stop: StrictInt
 
@@ -50,5 +61,6 @@ API: dict[str, tuple[str, type[Body] | None]] = {
     "mark": ("POST", Click),
     "act": ("POST", Action),
     "jog": ("POST", Jog),
+    "steer": ("POST", Steer),
     "answer": ("POST", Answer),
 }

@@ -25,6 +25,7 @@ class OperatorPage:
     Whoever reaches the page (with the token, if there is one) can watch and stop. Driving, approving and releasing
     a stop need a key that exists only in this object and in `url`, because an agent may well know the token.
     `runs` is the folder of the past runs to list: by default the one that holds this run's record.
+    `reviewed` says that a `ModelReviewer` is the run's approver, with this page's `approver` as its person.
     """
 
     def __init__(
@@ -35,6 +36,7 @@ class OperatorPage:
         token: str | None = None,
         supervised: bool = False,
         runs: str | Path | None = None,
+        reviewed: bool = False,
     ) -> None:
         check_exposure(host, token)
         listen(host, port).close()  # a port that is taken is refused now, before a run has begun
@@ -43,7 +45,8 @@ class OperatorPage:
         self._host, self._port, self._token = host, port, token
         self._runs = None if runs is None else Path(runs).expanduser()
         self._key = secrets.token_urlsafe(18)
-        self._approvals = Approvals() if supervised else None
+        self.supervised = supervised
+        self._approvals = Approvals(every_motion=supervised) if supervised or reviewed else None
 
     @property
     def approver(self) -> Approver | None:

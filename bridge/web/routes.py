@@ -24,8 +24,9 @@ from bridge.errors import ArmbridgeError
 from bridge.gate.gate import Gate
 from bridge.web import tether
 from bridge.web.approvals import Approvals
-from bridge.web.bodies import API, Action, Answer, Body, Click, Jog, Release
+from bridge.web.bodies import API, Action, Answer, Body, Click, Jog, Release, Steer
 from bridge.web.guard import same_secret
+from bridge.web.joystick import TOOL, Joystick
 from bridge.web.live import Feed, LiveCameras
 from bridge.web.offers import NOT_OFFERED, offers
 from bridge.web.past_runs import PastRuns
@@ -57,6 +58,8 @@ class Routes:
         self._gate, self._key, self._approvals = gate, key, approvals
         self._live, self._feed = LiveCameras(gate), Feed(gate)
         self._tether, self._telemetry, self._past = tether.Tether(gate), Telemetry(gate), PastRuns(runs, key)
+        self._joystick, self._steering_page = Joystick(), ""
+        gate.reserve(self._joystick.tool, OPERATOR)
         self._instance = secrets.token_hex(8)
         self._leaving = False
         routes = [
@@ -98,7 +101,8 @@ class Routes:
             "clock": time.monotonic(),
             "patience": tether.PATIENCE,
             "tools": list(self._gate.tools),
-            "supervised": self._approvals is not None,
+            "supervised": self._approvals is not None and self._approvals.every_motion,
+            "reviewed": self._approvals is not None and not self._approvals.every_motion,
             "operator": self._is_operator(request),
             "activity": running and _describe(running) | {"waiting": running is waiting},
             "latched": self._gate.latched,
@@ -161,7 +165,17 @@ class Routes:
     async def _act(self, action: Action, page: str) -> Response:
         if action.tool in NOT_OFFERED:
             raise HTTPException(400, f"tool: {action.tool} cannot be called in this way.")
+        if action.tool == TOOL and self._gate.activity is None:
+            self._joystick.begin()
+            self._steering_page = page
         return await _call(lambda: self._drive(action.tool, action.arguments, page))
+
+    async def _steer(self, steer: Steer, page: str) -> Response:
+        running = self._gate.activity
+        if running is None or running.tool != TOOL or page != self._steering_page:
+            raise HTTPException(409, f"This page is not driving by hand: call {TOOL} first.")
+        self._joystick.steer(steer)
+        return JSONResponse({}, headers=HEADERS)
 
     async def _jog(self, jog: Jog, page: str) -> Response:
         def turn_joint() -> Result:

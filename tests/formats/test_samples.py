@@ -16,12 +16,13 @@ import numpy as np
 import pytest
 
 from bridge import ArmbridgeError
-from bridge.agent import load_skills
+from bridge.agent import LastingMemory, load_skills
 from bridge.calibration import load_calibration
 from bridge.calibration.capture import load_capture
 from bridge.calibration.taught import read_poses
 from bridge.config import CellConfig
 from bridge.contract import BUILT_IN_TOOLS, Observation
+from bridge.evaluation.improvement.ledger import Ledger
 from bridge.evaluation.plan import load_plan
 from bridge.evaluation.promotion.trial import Decision
 from bridge.evaluation.rescoring import rescore
@@ -212,6 +213,26 @@ def test_a_record_with_frames():
     first, *_, last = frames_of(record.calls[0].outcome)
     assert (first.width, first.time < last.time <= record.calls[0].outcome["time"]) == (0.085, True)
     assert load_frame(record.blobs, last.blobs["top"]).mean() == pytest.approx(100 * last.time, abs=1)
+
+
+def test_a_lasting_memory(tmp_path):
+    file = Path(shutil.copy(V1.with_name("memory-v1") / "memory.json", tmp_path))
+    (entry,) = LastingMemory(file).find("jar")
+    assert (entry.id, entry.text, entry.saved) == ("memory-3", "Jars slip under 30 N, at 20 °C.", "2026-12-29")
+    assert [(source.record, source.ids) for source in entry.sources] == [
+        ("runs/a", ("obs-1",)),
+        ("runs/b", ("grasp-4",)),
+    ]
+    assert LastingMemory(file).save("Next.", entry.sources).id == "memory-5"
+    file.write_text(file.read_text().replace('"format": 1,', '"format": 2, "novel": 1,'))
+    with pytest.raises(ArmbridgeError, match=r"format 2; this release reads 1$"):
+        LastingMemory(file)
+
+
+def test_the_attempts_of_improve():
+    ledger = Ledger.load(V1.with_name("improvement-v1"))
+    assert [(each.skill.name, each.promoted) for each in ledger.attempts] == [("reading", False), ("reading", True)]
+    assert ledger.attempts[1].decision == "attempt-2/decision.json" and ledger.request["attempts"] == 3
 
 
 # The file, the text that gives its version, how it is opened, and whether a person writes it.

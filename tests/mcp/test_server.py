@@ -5,7 +5,7 @@ import pytest
 from mcp import Client, MCPError, types
 
 from bridge import ArmbridgeError, Cell
-from bridge.agent import load_skills
+from bridge.agent import LastingMemory, load_skills
 from bridge.agent.offers import offer, shortened
 from bridge.mcp.server import build_server
 from bridge.record import open_record
@@ -172,3 +172,19 @@ def test_observe_is_answered_during_a_motion(remote, patient_gate):
         await client.call_tool("stop")
 
     talk(Cell(Remote(gate) if remote else gate), conversation)
+
+
+def test_memory_is_one_more_tool_and_lasts_into_the_next_server(tmp_path):
+    async def save(client):
+        seen = read(await client.call_tool("observe", {}))["id"]
+        await client.call_tool("finish", {})
+        return await client.call_tool("memory", {"action": "save", "text": "Lids stick.", "ids": f'["{seen}"]'})
+
+    async def find(client):
+        listed = {tool.name for tool in (await client.list_tools()).tools}
+        return listed, await client.call_tool("memory", {"action": "find", "text": "the lid"})
+
+    memory = LastingMemory(tmp_path / "memory.json")
+    assert not talk(paper_cell(record=tmp_path / "run"), save, memory=memory).is_error
+    listed, found = talk(cell := paper_cell(), find, memory=memory)
+    assert listed == {*cell.tools, "memory"} and read(found)["message"].endswith("Lids stick.")

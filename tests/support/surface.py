@@ -57,6 +57,7 @@ HANDED_OUT = {
     "bridge.ToolError": "status code result",
     "bridge.agent.Briefing": "*",
     "bridge.agent.Claim": "*",
+    "bridge.agent.Conversation": "",
     "bridge.agent.Outcome": "*",
     "bridge.agent.Skill": "*",
     "bridge.agent.Step": "*",

@@ -122,3 +122,10 @@ def object_to_all(skill, tools):
 
 
 TAUGHT = Suite("taught", [READ, Task("mirrored", "Report the number behind the mirror.", Display, reported_inverted)])
+
+
+def write_skills(briefing):
+    """A writer whose first idea is of no use, and which has a better one once it is told so."""
+    assert "behind the mirror" in briefing.text and "finish {" in briefing.text
+    which = "a mirrored display" if "succeeded on 0 of" in briefing.text else "a dark display"
+    return "write_skill", {"name": "reading", "description": "How to read.", "text": f"Invert what {which} shows."}

@@ -15,9 +15,11 @@ from bridge.ros.serving import Stopping
 from bridge.ros.serving import serve as serve_node
 from bridge.ros.settings import Settings
 from bridge.toolkit import Tool
-from bridge.web import tether
+from bridge.web import joystick, tether
+from bridge.web.bodies import Steer
 from support.agents import annotations, example, paper_cell
 from support.browser import open_tab, scrolls_sideways, visit
+from support.paper import streaming_paper
 from support.proxy import Proxy
 from support.ros import new_namespace, private_ros
 from support.runs import MARKUP, SIDEWAYS, in_background, wait_until
@@ -271,3 +273,32 @@ def test_the_page_stops_a_ros_clients_motion_and_tells_when_the_node_ends(browse
                 assert move.result(60).code == "stopped"
                 assert remote.call("move_to", **SIDEWAYS).code == "forbidden"
         expect(tab.locator("#warning")).to_contain_text("The pictures are no longer live")
+
+
+def test_the_arm_follows_a_held_key_and_the_fingers_a_button(browser, serve, monkeypatch):
+    monkeypatch.setattr(joystick, "HOLD", 120.0)
+    page, gate, backend = serve(backend=streaming_paper())
+    start = gate.robot_state().position
+    assert joystick.TOOL not in gate.tools and gate.call(joystick.TOOL, {}).code == "forbidden"
+    with open_tab(browser, page.url) as tab:
+        button(tab, "Open fingers").wait_for()
+        button(tab, "Drive by hand").click()
+        button(tab, "End").wait_for()
+        tab.keyboard.down("r")
+        wait_until(lambda: gate.robot_state().position[2] > start[2] + 0.005)
+        tab.keyboard.up("r")
+        button(tab, "Close").click()
+        wait_until(lambda: backend.gripper.width == 0)
+        button(tab, "End").click()
+        expect(tab.locator("#answer")).to_contain_text("operator_drive-2 ok")
+    assert gate.robot_state().position[:2] == pytest.approx(start[:2], abs=1e-3)
+
+
+def test_steering_lapses_unless_it_is_repeated_and_ignores_what_was_overtaken(monkeypatch):
+    monkeypatch.setattr(joystick, "HOLD", 120.0)
+    stick = joystick.Joystick()
+    stick.steer(Steer(sequence=2, linear=(0, 0, 1)))
+    stick.steer(Steer(sequence=1, linear=(1, 0, 0)))
+    assert stick.read().linear == (0, 0, joystick.SPEED)
+    monkeypatch.setattr(joystick, "HOLD", -1.0)
+    assert stick.read().linear == (0, 0, 0)

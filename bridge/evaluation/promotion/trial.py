@@ -66,6 +66,7 @@ class Trial:
     reviewer: str | None = None
     tolerance: float = 0.0  # by how much another task's success rate may fall
     on_progress: Listener = lambda *_: None
+    significance: float = SIGNIFICANCE
 
     def decide(self) -> Decision:
         """Run the checks, write the decision, and put the skill into the library if it passed them all."""
@@ -90,7 +91,7 @@ class Trial:
         return decision
 
     def _checks(self) -> Iterator[Check]:
-        present, tools = load_skills(*self._library_files()), self._tools()
+        present, tools = load_skills(*library_files(self.library)), tools_of(self.own)
         without, with_it = tuple(present.values()), tuple((present | {self.candidate.name: self.candidate}).values())
         problems = list(contract_problems(self.candidate, tools, present.get(self.candidate.name)))
         yield Check(name="contract", passed=not problems, finding="; ".join(problems) or "it keeps to the contract")
@@ -98,7 +99,7 @@ class Trial:
         reviewers = " and ".join(filter(None, ["the built-in rules", self.reviewer]))
         yield Check(name="review", passed=not problems, finding="; ".join(problems) or f"no objection from {reviewers}")
         yield _reproduction(self._sweep("reproduction", self.own, with_it))
-        yield _improvement(*self._pair("held-out", self.held_out, with_it, without))
+        yield _improvement(*self._pair("held-out", self.held_out, with_it, without), self.significance)
         yield _no_regression(*self._pair("regression", self.others, with_it, without), self.tolerance)
 
     def _pair(
@@ -121,27 +122,28 @@ class Trial:
     def _hidden(self) -> tuple[Path, ...] | None:
         return None if self.own.hidden is None else (self.folder.resolve(), *self.own.hidden)
 
-    def _tools(self) -> dict[str, ToolSpec]:
-        instance = (
-            load_suite(self.own.suite).task(self.own.catalogue[0].name).instance(self.own.seeds[0], "development")
-        )
-        with contextlib.closing(instance.backend):
-            tools = known_tools(instance.backend, instance.tools)
-        return {name: tool.spec for name, tool in tools.items() if tool.spec.tier <= self.own.tier}
-
-    def _library_files(self) -> list[Path]:
-        files = [*self.library.glob("*.[mM][dD]"), *self.library.glob("*/SKILL.md")]
-        return sorted(file for file in files if file.stem.upper() != "README" and not file.name.startswith("."))
-
     def _destination(self) -> Path:
         """The file of the version that it replaces, or a new one."""
         if self.library.exists() and not self.library.is_dir():
             raise ArmbridgeError(f"the library {self.library} is not a folder")
-        homes = {name: file for file in self._library_files() for name in load_skills(file, shipped=False)}
+        homes = {name: file for file in library_files(self.library) for name in load_skills(file, shipped=False)}
         path = homes.get(self.candidate.name, self.library / f"{self.candidate.name}.md")
         if self.candidate.name not in homes and path.exists():
             raise ArmbridgeError(f"{path} holds something else: give the candidate another name")
         return path
+
+
+def tools_of(plan: Plan) -> dict[str, ToolSpec]:
+    """Those that are open in the plan's first task."""
+    instance = load_suite(plan.suite).task(plan.catalogue[0].name).instance(plan.seeds[0], "development")
+    with contextlib.closing(instance.backend):
+        tools = known_tools(instance.backend, instance.tools)
+    return {name: tool.spec for name, tool in tools.items() if tool.spec.tier <= plan.tier}
+
+
+def library_files(library: Path) -> list[Path]:
+    files = [*library.glob("*.[mM][dD]"), *library.glob("*/SKILL.md")]
+    return sorted(file for file in files if file.stem.upper() != "README" and not file.name.startswith("."))
 
 
 def _reproduction(results: Results) -> Check:
@@ -150,15 +152,15 @@ def _reproduction(results: Results) -> Check:
     return Check(name="reproduction", passed=passed / count >= REPRODUCED, finding=finding, sweeps=[_cite(results)])
 
 
-def _improvement(with_it: Results, without: Results) -> Check:
+def _improvement(with_it: Results, without: Results, significance: float) -> Check:
     pairs = (comparison := compare(with_it, without)).overall
     chance = chance_of_at_least(pairs.first_only, pairs.second_only)
     finding = (
         f"of {pairs.count} pairs it won {pairs.first_only} and lost {pairs.second_only}: "
-        f"p = {chance:.2g}, and it needs under {SIGNIFICANCE}"
+        f"p = {chance:.2g}, and it needs under {significance:.2g}"
     )
     sweeps = [_cite(with_it), _cite(without)]
-    return Check(name="held-out", passed=chance < SIGNIFICANCE, finding=finding, sweeps=sweeps, comparison=comparison)
+    return Check(name="held-out", passed=chance < significance, finding=finding, sweeps=sweeps, comparison=comparison)
 
 
 def _no_regression(with_it: Results, without: Results, tolerance: float) -> Check:

@@ -9,6 +9,7 @@ import { newestForce, plotForces } from "./force.js";
 import { Refusal, ask, askState, inTouch, patience, silence, takeSecrets } from "./link.js";
 import "./runs.js";
 import { cloudVersion, drawScene, showScene } from "./scene.js";
+import { buildSteering, renderSteering } from "./steering.js";
 import { followStop, isStopping, stop, stopWarning } from "./stopping.js";
 
 const MARKS_SHOWN = 4;
@@ -132,6 +133,7 @@ function renderControls(state) {
     show("proposal-path", `${activity.path ? "The blue line is its first path" : "It begins with the fingers"}. Approval covers the whole call.`);
   }
   $("drive").disabled = !canDrive() || Boolean(latched) || !settled;
+  renderSteering(activity, isOperating() && Boolean(page.command));
   renderMarks([...page.objects, ...page.marks]);
   if (!$("drive").disabled && page.focused) { // disabling a button takes the keyboard's focus from it
     if (document.activeElement === document.body) page.focused.focus({ preventScroll: true });
@@ -154,7 +156,7 @@ function render() {
   if (!state) return;
   document.body.classList.toggle("operator", state.operator);
   show("run", state.run);
-  show("mode", state.supervised ? "Supervised: each motion needs approval" : "Motions need no approval");
+  show("mode", state.supervised ? "Supervised: each motion needs approval" : state.reviewed ? "A model reviews each motion" : "Motions need no approval");
   show("robot", isLive() && state.robot ? describeRobot(state.robot) : "The robot's state is not known.");
   renderControls(state);
 }
@@ -184,7 +186,11 @@ function loseState(error) {
 async function refreshViews() {
   if (!isLive()) return;
   const view = (path) => ask(path, { signal: AbortSignal.timeout(VIEW_TIMEOUT_MS) });
-  if (!$("tool").length) buildControls(await view("tools"), drive, (message) => answer({ status: "refused", message }));
+  if (!$("tool").length) {
+    const offered = await view("tools");
+    buildControls(offered, drive, (message) => answer({ status: "refused", message }));
+    buildSteering(offered, (tool) => drive("act", { tool, arguments: {} }));
+  }
   if (document.hidden) return;
   const askedAt = performance.now();
   try {
