@@ -78,6 +78,7 @@ class MoveItPlanner:
             # `config_dict` would file the parameters under the node's bare name, which a namespace hides.
             file.write_text(yaml.safe_dump({"/**": {"ros__parameters": PARAMETERS | robot}}, width=float("inf")))
             try:
+                _log_before_rclcpp(Path(folder))
                 with starting_node(network):
                     self._moveit = self._planning.MoveItPy(
                         "bridge_moveit", namespace, [str(file)], provide_planning_service=False
@@ -166,6 +167,19 @@ def corners(path: Array) -> Array:
     steps = np.diff(path, axis=0)
     turns = np.abs(np.diff(steps / np.linalg.norm(steps, axis=1, keepdims=True), axis=0)).max(1, initial=0) > 1e-6
     return np.concatenate([path[:1], path[1:-1][turns], path[-1:]])
+
+
+def _log_before_rclcpp(folder: Path) -> None:
+    """Load an empty robot, which logs.
+
+    If rclcpp runs at MoveIt's first message, MoveIt makes a node for its log and keeps it for good. That node is
+    outside the namespace, and crashes the process at exit if a second planner has started rclcpp anew.
+    """
+    from moveit.core.robot_model import RobotModel
+
+    (folder / "empty.urdf").write_text('<robot name="empty"><link name="root"/></robot>')
+    (folder / "empty.srdf").write_text('<robot name="empty"/>')
+    RobotModel(str(folder / "empty.urdf"), str(folder / "empty.srdf"))
 
 
 def _collision_object(name: str, frame: str, shapes: Sequence[Shape], padding: float) -> Any:

@@ -1,5 +1,6 @@
 import contextlib
 import signal
+import subprocess
 import sys
 from xml.etree import ElementTree
 
@@ -105,6 +106,19 @@ def test_the_arm_leaves_a_surface_that_it_touches(planned):
     cell.move_to(position=(0.5, 0, 0.06))
     assert cell.move_to(delta=(0, 0, -0.08), until_contact=10).contact
     assert cell.move_to(position=(0.45, 0.1, 0.3)).status == "ok"
+
+
+def test_a_process_that_has_closed_two_planners_leaves_no_node_behind(ros):
+    require_moveit()
+    program = """
+from bridge.config import CellConfig
+from bridge.ros.moveit import MoveItPlanner
+for planner in (MoveItPlanner(), MoveItPlanner()):
+    planner.start(CellConfig(cameras={}))
+    planner.close()
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert ended.returncode == 0 and "active nodes" not in ended.stderr, ended.stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
