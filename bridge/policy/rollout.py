@@ -42,7 +42,7 @@ class Rollout:
         cameras: Sequence[str] | None,
         limits: StreamLimits,
     ) -> None:
-        self._context, self._policy, self._instruction = context, policy, instruction
+        self._context, self._policy, self._instruction, self._rate = context, policy, instruction, rate
         self._cameras, self._limits, cell = cameras, limits, context.config.limits
         joint_speed = cell.speed * min(cell.joint_speed, context.state.kinematics.joint_speeds.min())
         speeds = joint_speed, min(limits.tool_speed, cell.speed * cell.tool_speed)
@@ -50,7 +50,7 @@ class Rollout:
         self._playback = Playback(context.state.kinematics, joints, commanded_width(context), rate, *speeds)
         self._allowed = NO_CONTACT if limits.touch is None else FINGERTIP_CONTACT
         self._pending: tuple[Future[ArrayLike | None], float] | None = None  # with the step at which it was asked
-        self._deadline: float | None = None
+        self._began: float | None = None  # once it is approved
         self._lockstep, self._waited = True, 0.0
         self.chunks = self.late = 0  # answers, and how many of them the arm had to wait for
         self.finished = self.timed_out = False
@@ -58,6 +58,12 @@ class Rollout:
     @property
     def steps(self) -> int:
         return round(self._playback.step)
+
+    @property
+    def pace(self) -> float:
+        """The share of its rate at which the policy was played."""
+        seconds = 0.0 if self._began is None else self._context.now() - self._began
+        return self._playback.step / self._rate / seconds if seconds else 1.0
 
     def run(self) -> None:
         """The arm is at rest however this ends."""
@@ -83,8 +89,8 @@ class Rollout:
 
     def _reference(self) -> Array | None:
         playback, now = self._playback, self._context.now()
-        self._deadline = self._deadline or now + self._limits.seconds  # the wait for approval does not count
-        self.timed_out = now >= self._deadline
+        self._began = now if self._began is None else self._began
+        self.timed_out = now - self._began >= self._limits.seconds
         if self.timed_out or playback.width_due is not None:
             return None
         self._exchange()

@@ -14,6 +14,7 @@ from bridge.policy.limits import StreamLimits
 from bridge.policy.rollout import ChunkPolicy, Rollout
 
 MAX_RATE = 50  # actions a second
+SLOWED = 0.8  # of the rate, below which the result says so
 
 
 class StreamResult(ActionResult):
@@ -76,6 +77,8 @@ def rollout_tool(
             raise CannotDo(error.code, f"{error}{braked}", steps=rollout.steps, late=rollout.late) from error
         how = f"ran for its {arguments['seconds']:g} s" if rollout.timed_out else "ended"
         waits = f" The arm had to wait for {rollout.late} late chunks." if rollout.late else ""
+        if rollout.pace < SLOWED:
+            waits += f" It was played at {rollout.pace:.0%} of its rate, for the limits or a busy computer."
         message = f"It {how}, after {rollout.steps} steps, at {_where(context)}.{waits} Look to see what it did."
         return StreamResult(steps=rollout.steps, late=rollout.late, message=message)
 

@@ -66,7 +66,7 @@ def test_chunks_are_played_at_their_rate_with_no_rest_between_them(rate):
     asked = []
     result, passed = roll_out(turning(rate=rate), rate=rate, seconds=1.5, approver=lambda c: not asked.append(c.path))
     assert (result.status, result.late, len(asked)) == ("ok", 0, 1) and len(asked[0]) > 2
-    assert result.steps == pytest.approx(1.5 * rate, rel=0.05)
+    assert result.steps == pytest.approx(1.5 * rate, rel=0.05) and "of its rate" not in result.message
     assert np.diff(passed[100:700, 0]) / TICK == pytest.approx(0.3, abs=0.05)
 
 
@@ -74,6 +74,7 @@ def test_fast_actions_keep_their_path_and_lose_their_speed():
     result, passed = roll_out(in_turn(turning(speed=3, count=3)))
     assert result.status == "ok" and passed[-1] - passed[0] == pytest.approx([0.45, 0, 0, 0, 0, 0], abs=1e-5)
     assert np.linalg.norm(np.diff(TCP(passed[::5])[:, :3, 3], axis=0), axis=1).max() / (5 * TICK) < 0.27
+    assert "% of its rate" in result.message
 
 
 def test_the_fingers_move_between_two_stretches_of_the_arm():
