@@ -34,16 +34,29 @@ def test_inverse_kinematics_return_the_joints_in_every_configuration():
         assert kinematics.solve(kinematics.pose(joints), joints) == pytest.approx(joints, abs=1e-6)
 
 
-def test_a_factory_calibration_is_honoured():
+def calibrated_arm():
     errors = np.random.default_rng(1).normal(0, 1e-3, (4, 6))
     fields = ("theta", "d", "a", "alpha")
-    arm = ArmGeometry(
+    return ArmGeometry(
         **{name: tuple(getattr(NOMINAL, name) + error) for name, error in zip(fields, errors, strict=True)}
     )
+
+
+def test_a_factory_calibration_is_honoured():
+    arm = calibrated_arm()
     joints = np.array([0.3, -1.4, 1.5, -1.6, -1.5, 0.2])
     pose = Kinematics(arm).pose(joints)
     assert np.abs(Kinematics().solve(pose, joints) - joints).max() > 1e-3
     assert Kinematics(arm).solve(pose, joints + 0.1) == pytest.approx(joints, abs=1e-6)
+
+
+@pytest.mark.parametrize("straight", [2, 4], ids=["elbow", "wrist"])
+def test_a_calibrated_arm_reaches_its_singular_poses(straight):
+    arm = Kinematics(calibrated_arm())
+    positions = np.random.default_rng(0).uniform(-2.5, 2.5, (20, 6))
+    positions[:, straight] = 0
+    for joints, pose in zip(positions, arm.pose(positions), strict=True):
+        assert arm.pose(arm.solve(pose, joints)) == pytest.approx(pose, abs=1e-4)
 
 
 def test_out_of_reach_is_nan():
