@@ -68,6 +68,8 @@ def surface_below(scene: PlanningScene, position: Array) -> Array:
 
 def plan_landing(scene: PlanningScene, attached: AttachedObject, spot: Array, stance: Stance) -> Landing:
     """With the object, which is `stood` already, turned about the vertical no more than it takes to fit."""
+    # A look since the spot was chosen may have corrected the table's height.
+    spot = np.append(spot[:2], max(spot[2], scene.config.table.height_at(*spot[:2])))
     _forget_specks(scene, spot, norm(attached.shape.half_size) + PLACING.withdrawal)
     start, rotations = scene.state.joints(), stance.tool_rotations(attached, scene.state.tcp_pose())
     if not rotations:

@@ -129,3 +129,11 @@ def test_a_plug_that_droops_is_in_as_far_as_is_said():
     outcome, right = run_trial("insert", 12, "field")
     assert (outcome.result.status, right) == ("ok", True), outcome
     assert outcome.result.depth == pytest.approx(0.0188, abs=0.002)
+
+
+def test_a_spot_that_the_table_has_since_been_measured_above_is_still_free(monkeypatch):
+    monkeypatch.setattr("bridge.tools.place.surface_below", lambda scene, position: position - (0, 0, 0.0015))
+    with cell_with(block("cube", 0.5, 0.1)) as (cell, sim):
+        cell.grasp(mark_top(cell, sim, "cube").id)
+        cell.place(position=(0.5, -0.1, 0))
+        assert sim.data.body("cube").xpos == pytest.approx((0.5, -0.1, 0.02), abs=0.003)
