@@ -14,7 +14,7 @@ def main(arguments=None):
     sheet = Image.new("RGB", (TILE[0] * COLUMNS, TILE[1] * rows), "white")
     for index, task in enumerate(SUITE.tasks):
         backend = task.instance(0, "hidden").backend
-        camera = "right" if "drawer" in task.name else "left"  # the one that faces the drawer
+        camera = "right" if "drawer" in task.name or "cupboard" in task.name else "left"  # the one that faces it
         tile = Image.fromarray(backend.cameras.capture([camera])[camera].rgb).crop((60, 122, 580, 480)).resize(TILE)
         backend.close()
         ImageDraw.Draw(tile).text((6, 144), task.name, font=ImageFont.load_default(14), stroke_width=2, stroke_fill=0)

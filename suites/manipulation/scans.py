@@ -44,7 +44,7 @@ class Role:
 
 
 SMALL = Role((0.025, 0.07), 0.1, (0.025, 0.11))
-BOTTLE = Role((0.035, 0.072), 0.1, (0.1, 0.2), has_neck=True)
+BOTTLE = Role((0.035, 0.072), 0.075, (0.1, 0.2), has_neck=True)  # the fingers span it however it lies
 TIN = Role((0.04, 0.072), 0.08, (0.07, 0.12))
 CRATE = Role((0.085, 0.15), 0.17, (0.025, 0.09))
 
