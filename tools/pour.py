@@ -97,7 +97,8 @@ def _judge(pouring: Pouring, wanted: float | None, arrived: bool, spilled: Array
     if spilled is not None:
         raise CannotDo(Code.SPILLED, f"{lighter}, but something new lies outside the other, at {describe(spilled)}.")
     if wanted is not None and abs(pouring.mass - wanted) > pouring.tolerance(wanted):
-        cause = "It is empty." if pouring.emptied and pouring.mass < wanted else "The contents came in a rush."
+        too_little = "It is empty, or has turned in the fingers instead of tipping."
+        cause = too_little if pouring.mass < wanted else "The contents came in a rush."
         raise CannotDo(Code.NOT_REACHED, f"{lighter}, where {wanted * 1000:.0f} g were asked for. {cause}")
     seen = "the cameras see it in the other, and no spill" if arrived else "the cameras see no spill"
     return f"{lighter}; {seen}. It is upright again, and still held."
