@@ -143,12 +143,16 @@ def _account(scene: PlanningScene, before: Before, raised: Array) -> _Taken:
     """What was taken for the object may be only its cap or its handle. The rest then swings, and trails from it."""
     views, seen, pads, floor = scene.views, scene.world.latest, scene.jaws().pads, before.part.floor
     lifted, level = before.cloud.moved(raised), floor + max(raised[2, 3] - LIFTING.trailing, LIFTING.trailing)
+    is_raised = floor > scene.config.table.height_at(*before.tcp[:2, 3]) + LIFTING.trailing
 
     def supposing(expected: Array, turn: Array | None) -> _Taken:
         after = lifted.points if turn is None else transform(turn, lifted.points)
         along = came_along(views, before.cloud, after, expected, floor)
         claimed = along if along.sum() >= ENOUGH_POINTS else expected
-        return _Taken(expected, claimed, after, turn, trail_of(after[claimed], seen, level))
+        trail = trail_of(after[claimed], seen, level)
+        # What it seemed to stand on may be its own lower part, which now hangs in the air with it.
+        came_too = is_raised and trail.points[:, 2].min(initial=np.inf) > floor + LIFTING.trailing
+        return _Taken(expected, claimed, after, turn, trail[np.full(len(trail), not came_too)])
 
     first = supposing(before.expected, motion_in_hand(lifted[before.expected], seen, views, pads))
     is_astray = Sighting.of(views, first.after[first.claimed], LIFTING.shift).absent_share > LIFTING.astray
