@@ -58,7 +58,8 @@ def _report(lifted: Lifted, held: AttachedObject, attempts: int, tipped: bool) -
     signals, verdict, evidence = lifted.signals, holding(lifted.signals), describe_signals(lifted.signals)
     if verdict != "yes":
         message = f"Something may be held, but the sensors do not agree: {evidence}. Look before going on."
-        raise CannotDo(Code.UNCONFIRMED, message, holding=verdict, signals=signals, width=signals.width)
+        fields = {"signals": signals, "width": signals.width, "attempts": attempts, "tipped": tipped}
+        raise CannotDo(Code.UNCONFIRMED, message, holding=verdict, **fields)
     caution = " The fingers go on closing, so it is soft or slipping: set it down soon." if lifted.slipping else ""
     message = f"Holding the object{', which was stood on its side first' * tipped}: {evidence}.{caution}"
     *axes, centre = map(triple, held.shape.pose[:3].T)
