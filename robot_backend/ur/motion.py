@@ -14,6 +14,7 @@ from .messages import Sample
 
 LOOKAHEAD = 0.03  # seconds by which the controller's servo trails its target: the least that it accepts
 MAX_CATCH_UP = 4  # ticks in one target. Making up for more would take the arm over 2% past its planned speed.
+MOST_MADE_UP = 0.007  # radians in one target. Late targets arrive in a bunch, and the controller stops at a leap.
 RECOVERY = 0.15  # seconds in which a motion that has halted for lack of ticks regains its speed
 RESTART_PACE = 0.2
 EASING_FROM, SLOWEST_APPROACH = 0.3, 0.15  # shares of the force that is looked for, and of the planned speed
@@ -28,6 +29,7 @@ class Motion:
     def __init__(self, follower: Follower | StreamFollower, guard: ForceGuard, sample: Sample) -> None:
         self.follower, self._guard = follower, guard
         self._pace = 1.0
+        self._stride = 0.0  # radians that the set point went in its last tick
         self._uptime = self._progressed = sample.uptime
         self._resting_place: Array | None = None
         self._felt = np.zeros(3)
@@ -63,7 +65,9 @@ class Motion:
         ticks, easing = self._ticks_due(sample), self._feel(wrench[:3])
         scaling = min(sample.speed_scaling, 1.0) * self._pace * easing
         for _ in range(ticks):
+            before = follower.set_point.copy()
             follower.step(wrench, self.stop and not follower.done, scaling, sample.joints)
+            self._stride = float(np.abs(follower.set_point - before).max())
         if self._resting_place is None and self.tripped and not self.stop:
             # The target is ahead of the arm, inside what it touched. Going on to it would only press harder.
             back = sample.joints - follower.set_point
@@ -86,6 +90,8 @@ class Motion:
             self._pace = RESTART_PACE
             return 1
         ticks = min(max(round(gap / TICK), 1), MAX_CATCH_UP)
+        while (ticks - 1) * self._stride > MOST_MADE_UP:
+            ticks -= 1
         self._pace = min(1.0, self._pace + ticks * TICK / RECOVERY)
         return ticks
 

@@ -10,7 +10,7 @@ from bridge.motion.trajectory import TICK, Trajectory
 from bridge.robot_backend.ur.drift import DriftTracker
 from bridge.robot_backend.ur.motion import LOOKAHEAD, MAX_CATCH_UP, Motion
 from bridge.robot_backend.ur.wrench import Tare
-from bridge.sim_backend.virtual_cell.drive import Drive
+from bridge.sim_backend.virtual_cell.drive import MAX_ACCELERATION, Drive
 
 STEP = 0.002  # radians a tick
 RAMP = Trajectory(np.outer(np.arange(400), np.full(6, STEP)))
@@ -129,3 +129,12 @@ def test_a_held_weight_keeps_pointing_down_while_the_offset_turns_with_the_tool(
     tare = Tare.such_that(wrench, np.zeros((2, 3)), np.eye(3), 1.0, lever)
     turned = tare.apply(np.zeros((2, 3)), rotation_about((0, 1, 0), np.pi / 2))
     np.testing.assert_allclose(turned, [[0, 0, -10.81], np.cross((0.2, 0, 0), (0, 0, -9.81))], atol=1e-9)
+
+
+def test_at_full_speed_two_late_targets_that_arrive_together_are_no_leap():
+    fast = Trajectory(np.outer(np.arange(400), np.full(6, 3.0 * TICK)))
+    sent = [fast.joints[0]]
+    motion = Motion.along(fast, GUARD, sample(0.0, sent[0]), SPEEDS)
+    for uptime in np.cumsum([1, 1, 4, 4, 4]) * TICK:
+        sent.append(motion.step(sample(uptime, sent[-1]), np.zeros(6)))
+    assert 0 < (sent[-1] - sent[-3]).max() < MAX_ACCELERATION * (LOOKAHEAD / 2) ** 2
