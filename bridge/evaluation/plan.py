@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from bridge.contract import Tier
 from bridge.errors import ArmbridgeError
@@ -22,6 +22,7 @@ from bridge.gate.budget import Budget
 from bridge.record.journal import canonical
 from bridge.record.output import replacing
 from bridge.record.signing import key_in_environment
+from bridge.record.stored import load_stored
 
 FORMAT_VERSION = 1
 PLAN = "plan.json"
@@ -104,16 +105,9 @@ class Plan(BaseModel):
 
 
 def load_plan(folder: Path) -> Plan:
-    try:
-        fields = json.loads((folder / PLAN).read_bytes())
-        if (found := fields.get("format")) != FORMAT_VERSION:
-            raise ArmbridgeError(f"{folder / PLAN} has format {found!r:.20}; this release reads {FORMAT_VERSION}")
-        frozen = fields.pop("sha256")
-        plan = Plan.model_validate(fields)
-    except OSError as error:
-        raise ArmbridgeError(f"{folder} is not a sweep: cannot read {PLAN} ({error.strerror})") from error
-    except (ValidationError, ValueError, LookupError, AttributeError, RecursionError) as error:
-        raise ArmbridgeError(f"{folder / PLAN} is damaged") from error
+    frozen, plan = load_stored(
+        folder / PLAN, FORMAT_VERSION, lambda fields: (fields.pop("sha256"), Plan(**fields)), "is not a sweep"
+    )
     if plan.sha256 != frozen:
         raise ArmbridgeError(f"{folder / PLAN} was edited: it no longer matches its hash")
     return plan

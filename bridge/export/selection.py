@@ -1,12 +1,12 @@
 """Which records go into a data set."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from bridge.errors import ArmbridgeError, RecordError
+from bridge.errors import RecordError
 from bridge.record import verify
-from bridge.record.reader import MALFORMED
+from bridge.record.stored import load_stored
 
 PLAN, RESULTS = "plan.json", "results.json"  # of a sweep
 
@@ -23,13 +23,8 @@ def whole_records(runs: Iterable[str | Path]) -> list[Path]:
     return list(found.values())
 
 
-def _episodes_of(sweep: Path) -> Iterator[tuple[Path, str]]:
-    try:
-        results = json.loads((sweep / RESULTS).read_bytes())
-        if results["format"] != 1:
-            raise ArmbridgeError(f"{sweep / RESULTS} has format {results['format']!r:.20}; this release reads 1")
-        yield from ((sweep / each["record"], str(each["head"])) for each in results["episodes"] if each["record"])
-    except OSError as error:
-        raise ArmbridgeError(f"the sweep in {sweep} is unfinished: cannot read {RESULTS} ({error.strerror})") from error
-    except MALFORMED as error:
-        raise ArmbridgeError(f"{sweep / RESULTS} is damaged") from error
+def _episodes_of(sweep: Path) -> list[tuple[Path, str]]:
+    def records(results: dict[str, Any]) -> list[tuple[Path, str]]:
+        return [(sweep / each["record"], str(each["head"])) for each in results["episodes"] if each["record"]]
+
+    return load_stored(sweep / RESULTS, 1, records, "is unfinished")

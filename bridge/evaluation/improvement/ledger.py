@@ -1,14 +1,13 @@
 """What `improve` has tried and spent, as it is stored after every step."""
 
-import json
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
 from bridge.agent import Skill
-from bridge.errors import ArmbridgeError
 from bridge.record.output import replacing
+from bridge.record.stored import load_stored
 
 FORMAT_VERSION = 1
 LEDGER = "improvement.json"
@@ -39,15 +38,7 @@ class Ledger(BaseModel):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        try:
-            text = (folder / LEDGER).read_bytes()
-            if (found := json.loads(text).get("format")) != FORMAT_VERSION:
-                raise ArmbridgeError(f"{folder / LEDGER} has format {found!r:.20}; this release reads {FORMAT_VERSION}")
-            return cls.model_validate_json(text)
-        except OSError as error:
-            raise ArmbridgeError(f"cannot read {folder / LEDGER}: {error.strerror}") from error
-        except (ValueError, AttributeError, RecursionError) as error:
-            raise ArmbridgeError(f"{folder / LEDGER} is damaged") from error
+        return load_stored(folder / LEDGER, FORMAT_VERSION, cls.model_validate, "holds no attempts")
 
     def save(self, folder: Path) -> None:
         with replacing(folder / LEDGER, ".json") as partial:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import jinja2
 
-from bridge.errors import ArmbridgeError
 from bridge.evaluation.results.comparison import Comparison
 from bridge.evaluation.results.episodes import EpisodeResult
 from bridge.evaluation.results.summary import FORMAT_VERSION, Results
 from bridge.evaluation.results.tables import comparison_table, tables_of
 from bridge.record.output import replacing
+from bridge.record.stored import load_stored
 from bridge.text import printable
 
 RESULTS, TABLE, PAGE = "results.json", "episodes.csv", "index.html"
@@ -28,15 +28,7 @@ def write_results(results: Results, folder: Path) -> None:
 
 
 def load_results(folder: Path) -> Results:
-    try:
-        text = (folder / RESULTS).read_bytes()
-        if (found := json.loads(text).get("format")) != FORMAT_VERSION:
-            raise ArmbridgeError(f"{folder / RESULTS} has format {found!r:.20}; this release reads {FORMAT_VERSION}")
-        return Results.model_validate_json(text)
-    except OSError as error:
-        raise ArmbridgeError(f"{folder} is not a complete sweep: cannot read {RESULTS} ({error.strerror})") from error
-    except (ValueError, AttributeError, RecursionError) as error:
-        raise ArmbridgeError(f"{folder / RESULTS} is damaged") from error
+    return load_stored(folder / RESULTS, FORMAT_VERSION, Results.model_validate, "is not a complete sweep")
 
 
 def _cell(value: object) -> object:
