@@ -1,4 +1,4 @@
-"""What `eval`, `rescore` and `promote` share: the agent, the cluster, and showing progress."""
+"""What `eval`, `rescore`, `promote` and `improve` share: the agent, the cluster, and showing progress."""
 
 import contextlib
 import os
@@ -27,6 +27,17 @@ OutOption = Annotated[Path | None, Option("--out", help="A new folder, or one to
 VariablesOption = Annotated[list[str] | None, Option("--env", help="A variable to pass on to the agent. Repeatable.")]
 BaseUrlOption = Annotated[str | None, Option("--base-url", help="The model's server, if it is your own.")]
 PriceOption = Annotated[tuple[float, float] | None, Option("--price", help="Per million input and output tokens.")]
+HeldOutOption = Annotated[str, Option("--held-out", help="Seeds for the paired test, on hidden scenes.")]
+RegressionSeedsOption = Annotated[str, Option("--regression-seeds", help="For each task that must not get worse.")]
+ToleranceOption = Annotated[float, Option("--tolerance", help="By how much one's success rate may fall, from 0 to 1.")]
+ReviewerOption = Annotated[
+    str | None, Option("--reviewer", help="Beside the rules: openai:MODEL, anthropic:MODEL or file.py:name.")
+]
+
+
+def require_tolerance(tolerance: float) -> None:
+    if not 0 <= tolerance < 1:
+        raise ArmbridgeError("--tolerance must be at least 0 and under 1")
 
 
 def choose_agent(

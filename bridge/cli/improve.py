@@ -19,12 +19,10 @@ def improve(
     max_seconds: Annotated[float, Option(min=0, help="On the wall, over all resumptions.")] = 14_400,
     max_tokens: Annotated[int | None, Option(min=0, help="The writer's and the agent's together.")] = None,
     seeds: Annotated[str, Option(help="The development scenes whose failures are read.")] = "1-3",
-    held_out: Annotated[str, Option(help="Seeds for each paired test, on hidden scenes.")] = "random:20",
-    regression_seeds: Annotated[str, Option(help="For each of the other tasks.")] = "random:5",
-    tolerance: Annotated[float, Option(help="By how much one's success rate may fall, from 0 to 1.")] = 0.0,
-    reviewer: Annotated[
-        str | None, Option(help="Beside the rules: openai:MODEL, anthropic:MODEL or file.py:name.")
-    ] = None,
+    held_out: sweeps.HeldOutOption = "random:20",
+    regression_seeds: sweeps.RegressionSeedsOption = "random:5",
+    tolerance: sweeps.ToleranceOption = 0.0,
+    reviewer: sweeps.ReviewerOption = None,
     tier: shared.TierOption = "T2",
     base_url: sweeps.BaseUrlOption = None,
     price: sweeps.PriceOption = None,
@@ -41,8 +39,9 @@ def improve(
     from bridge.evaluation.plan import make_plan
     from bridge.text import printable
 
-    if not 0 <= tolerance < 1 or not max_seconds >= 0:
-        raise ArmbridgeError("--tolerance must be at least 0 and under 1, and --max-seconds a number")
+    sweeps.require_tolerance(tolerance)
+    if not max_seconds >= 0:
+        raise ArmbridgeError("--max-seconds must be a number")
     chosen = sweeps.choose_agent(agent, env, base_url, price)
     if chosen.kind in ("reference", "idle", "claim"):
         raise ArmbridgeError(f"the agent {chosen.kind} reads no skills, so none could improve it")

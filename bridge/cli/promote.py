@@ -16,13 +16,11 @@ def promote(
     task: Annotated[str, Option(help="The task that it was written for.")],
     agent: sweeps.AgentOption,
     seeds: Annotated[str, Option(help="The development scenes that it was written on.")] = "1-3",
-    held_out: Annotated[str, Option(help="Seeds for the paired test, on hidden scenes.")] = "random:20",
+    held_out: sweeps.HeldOutOption = "random:20",
     regression_suite: Annotated[str | None, Option(help="What must not get worse. Default: the other tasks.")] = None,
-    regression_seeds: Annotated[str, Option(help="For each of those tasks.")] = "random:5",
-    tolerance: Annotated[float, Option(help="By how much one's success rate may fall, from 0 to 1.")] = 0.0,
-    reviewer: Annotated[
-        str | None, Option(help="Beside the rules: openai:MODEL, anthropic:MODEL or file.py:name.")
-    ] = None,
+    regression_seeds: sweeps.RegressionSeedsOption = "random:5",
+    tolerance: sweeps.ToleranceOption = 0.0,
+    reviewer: sweeps.ReviewerOption = None,
     tier: shared.TierOption = "T2",
     base_url: sweeps.BaseUrlOption = None,
     price: sweeps.PriceOption = None,
@@ -39,8 +37,7 @@ def promote(
     from bridge.evaluation.suites import load_suite, locate_suite
     from bridge.text import printable
 
-    if not 0 <= tolerance < 1:
-        raise ArmbridgeError("--tolerance must be at least 0 and under 1")
+    sweeps.require_tolerance(tolerance)
     (candidate,) = load_skills(skill, shipped=False).values()
     chosen = sweeps.choose_agent(agent, env, base_url, price)
     own = make_plan(suite, chosen, seeds, tasks=[task], split="development", tier=tier, hide=[skill])
