@@ -25,7 +25,7 @@ from bridge.motion.tracking import Tracker
 from bridge.motion.trajectory import TICK
 from bridge.motion.wrench import WrenchTare
 from bridge.parameters import EXECUTION, FEELING
-from bridge.ports import Backend, GripperState, StreamingArm
+from bridge.ports import Backend, GripperState, Stream, StreamingArm
 
 IDLE_POLL, IDLE_SAMPLE = 0.01, 0.1  # seconds between looks at `stop`, and between samples, while nothing moves
 HALTING = 0.5  # seconds that halted fingers get to come to rest
@@ -149,18 +149,11 @@ class Executor:
 
         `allowance` is the newtons that the controller means to meet, which the guard adds to its limit.
         """
-        arm, kinematics, limits = self._backend.arm, self._state.kinematics, self._state.config.limits
-        assert isinstance(arm, StreamingArm)
-        self._refresh_before_acting()
-        checker = self._scene.checker_allowing(allowed, self._widths())
-        self._begin_acting()
-        joints = checker.start
-        self.tare.zero(self._state.arm().wrench, load_of(self._scene))
-        guard = guard_for(self._scene, self.tare, allowance)
-        pose = kinematics.pose(joints)
-        began, width, state = self._state.now(), self._state.fingers().width, self._state.arm()
-        stream = arm.stream(guard, self.call.stop, limits.joint_speed * limits.speed)
-        try:
+        checker, kinematics = self._checker_for_streaming(allowed), self._state.kinematics
+
+        def steer(stream: Stream) -> None:
+            joints, state = checker.start, self._state.arm()
+            pose = kinematics.pose(joints)
             while (wanted := controller(pose, state.wrench)) is not None:
                 pose, before, joints = wanted, joints, kinematics.solve(wanted, joints)
                 if not np.abs(joints - before).max() < EXECUTION.stream_step:
@@ -169,10 +162,8 @@ class Executor:
                 if (sent := stream.send(joints)) is None:
                     break
                 state = sent
-        finally:
-            end = stream.close()
-            add_motion(self.call.series, self._state, end.trace, began, width)
-        return self._conclude(end, cleared=False)
+
+        return self._run_stream(steer, allowance)
 
     def track(self, reference: Reference, allowed: AllowedCollisions, allowance: float, clearance: float) -> MotionEnd:
         """Stream along joint positions that nobody has planned. It raises as `follow` does.
@@ -180,18 +171,11 @@ class Executor:
         A target is sent only if the whole path on which the arm would brake to it is clear, by `clearance` metres
         from what was seen. So whatever `reference` does or raises next, the arm comes to rest on checked ground.
         """
-        arm, kinematics, limits = self._backend.arm, self._state.kinematics, self._state.config.limits
-        assert isinstance(arm, StreamingArm)
-        self._refresh_before_acting()
-        self._observations.require_sight()
-        checker = _with_clearance(self._scene.checker_allowing(allowed, self._widths()), clearance)
-        self._begin_acting()
-        self.tare.zero(self._state.arm().wrench, load_of(self._scene))
-        guard, speed = guard_for(self._scene, self.tare, allowance), limits.joint_speed * limits.speed
-        began, width = self._state.now(), self._state.fingers().width
-        tracker, joints, ended = Tracker(checker.start, speed, kinematics.joint_limits), checker.start, False
-        stream = arm.stream(guard, self.call.stop, speed)
-        try:
+        checker, kinematics = _with_clearance(self._checker_for_streaming(allowed), clearance), self._state.kinematics
+
+        def steer(stream: Stream) -> None:
+            joints, ended = checker.start, False
+            tracker = Tracker(joints, self._streaming_speed, kinematics.joint_limits)
             while not ended:
                 ended = (wanted := reference()) is None
                 target = tracker.target_for(joints := joints if wanted is None else wanted)
@@ -204,6 +188,29 @@ class Executor:
                 if np.abs(state.joints - tracker.joints).max() > leeway:
                     message = "The arm does not keep up with its set points. Check the speed slider."
                     raise CannotDo(Code.NOT_REACHED, message)
+
+        return self._run_stream(steer, allowance)
+
+    @property
+    def _streaming_speed(self) -> float:
+        return self._state.config.limits.joint_speed * self._state.config.limits.speed
+
+    def _checker_for_streaming(self, allowed: AllowedCollisions) -> CollisionChecker:
+        self._refresh_before_acting()
+        self._observations.require_sight()
+        return self._scene.checker_allowing(allowed, self._widths())
+
+    def _run_stream(self, steer: Callable[[Stream], None], allowance: float) -> MotionEnd:
+        """Open a guarded stream for `steer`, and bring the arm to rest however that ends."""
+        arm = self._backend.arm
+        assert isinstance(arm, StreamingArm)
+        self._begin_acting()
+        self.tare.zero(self._state.arm().wrench, load_of(self._scene))
+        guard = guard_for(self._scene, self.tare, allowance)
+        began, width = self._state.now(), self._state.fingers().width
+        stream = arm.stream(guard, self.call.stop, self._streaming_speed)
+        try:
+            steer(stream)
         finally:
             end = stream.close()
             add_motion(self.call.series, self._state, end.trace, began, width)
