@@ -35,9 +35,11 @@ def mark_errors(backend, cell, random):
 
 
 def move_errors(backend, cell, random):
+    """Metres and radians from a random pose, at the true flange; None if the move was refused or failed."""
     position = random.uniform((0.35, -0.3, 0.3), (0.65, 0.3, 0.45))
     rotation = frame_from_axes((*random.uniform(-0.5, 0.5, 2), -1), (*random.normal(size=2), 0))
-    cell.move_to(position=position, approach=rotation[:, 2], jaw=rotation[:, 0])
+    if cell.call("move_to", position=position, approach=rotation[:, 2], jaw=rotation[:, 0]).status != "ok":
+        return None
     flange = backend.data.site(FLANGE)
     tool = make_pose(flange.xmat.reshape(3, 3), flange.xpos) @ make_pose(None, backend.config.tool.point)
     return norm(tool[:3, 3] - position), min(angle_between(pose, rotation) for pose in (tool, tool @ HALF_TURN))
@@ -52,13 +54,11 @@ def main(arguments=None):
             with bridge.connect(backend) as cell:
                 marks += mark_errors(backend, cell, random)
                 moves.append(move_errors(backend, cell, random))
-        (errors, stated), (offsets, turns) = np.transpose(marks), np.transpose(moves)
+        (errors, stated), (offsets, turns) = np.transpose(marks), np.transpose([*filter(None, moves)])
         print(f"{sensors} sensors, {len(marks)} marks: {shared.spread(errors)}")
         print(f"  within the stated uncertainty: {shared.rate((errors <= stated).sum(), len(marks))}")
-        print(
-            f"  {len(moves)} moves: {shared.spread(offsets)}; {shared.spread(turns, 180 / np.pi, 'degrees')}",
-            flush=True,
-        )
+        turned = shared.spread(turns, 180 / np.pi, "degrees")
+        print(f"  {len(offsets)} of {len(moves)} moves made: {shared.spread(offsets)}; {turned}", flush=True)
 
 
 if __name__ == "__main__":
