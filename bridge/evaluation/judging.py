@@ -62,7 +62,9 @@ class JudgedBackend:
                 based_on=tuple((said or {}).get("based_on", ())),
                 record=record,
                 artifacts=artifacts,
-                load=lambda function: running.enter_context(open_submission(artifacts, function, self._hidden)),
+                load=lambda function, **limits: running.enter_context(
+                    open_submission(artifacts, function, self._hidden, **limits)
+                ),
             )
             return Verdict.model_validate(self._task.verify(attempt))
 

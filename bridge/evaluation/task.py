@@ -62,7 +62,7 @@ class Instance:
     tools: Sequence[Tool] = ()  # offered beside the installed ones
 
 
-def _nothing_to_load(function: str) -> Callable[..., Any]:
+def _nothing_to_load(function: str, **limits: Any) -> Callable[..., Any]:
     raise ArmbridgeError(f"{function} cannot be run: this attempt was not made in an episode")
 
 
@@ -78,7 +78,8 @@ class Attempt:
     record: Record  # every entry but the last
     artifacts: Mapping[str, bytes]  # all of the task's, or the verifier is not called
     # From "file.py:name" among the artifacts to a function that runs it in an isolated process.
-    load: Callable[[str], Callable[..., Any]] = field(default=_nothing_to_load)
+    # It takes the limits `seconds` (a call), `total_seconds` (all calls) and `memory` (bytes).
+    load: Callable[..., Any] = field(default=_nothing_to_load)
 
 
 def backend_verdict(attempt: Attempt) -> Verdict:
@@ -101,6 +102,7 @@ class Task:
     reference: solves the task in the agent's process with the public contract. If it returns without
         calling `finish`, that is called for it, with its result as the answer if that is a string.
     group: tasks are averaged within a group first, then across groups. Default: its own.
+        Groups named "A / one" and "A / two" are averaged into A before that.
     """
 
     name: str

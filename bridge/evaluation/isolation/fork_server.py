@@ -4,6 +4,7 @@ import contextlib
 import gc
 import json
 import os
+import resource
 import shutil
 import sys
 from multiprocessing.connection import Connection, wait
@@ -99,6 +100,9 @@ def _move_in(job: Job) -> None:
     with source.open("rb") as given, sink.open("wb") as said:
         for stream, number in ((given, 0), (said, 1), (said, 2)):
             os.dup2(stream.fileno(), number)
+    if job.memory is not None:
+        limit = job.memory + getattr(psutil.Process().memory_info(), "data", 0)
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
     if job.hidden is not None:
         confinement.confine(job.hidden)
 

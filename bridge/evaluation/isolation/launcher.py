@@ -63,6 +63,7 @@ class Job(BaseModel):
     task: str | None = None  # only for the reference agent
     function: str | None = None  # submitted code, in place of an agent
     variables: dict[str, str] = {}
+    memory: int | None = None  # bytes that submitted code may allocate
 
 
 class AgentCannotLoad(ArmbridgeError):
@@ -91,6 +92,14 @@ class Launcher:
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
+
+    def processor_seconds(self) -> float:
+        """Used so far by the running job and all that it started."""
+        psutil, seconds = import_extra("psutil", "eval"), 0.0
+        for member in psutil.Process(self._process.pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                seconds += sum(member.cpu_times()[:4])
+        return seconds
 
     def await_ready(self) -> None:
         try:

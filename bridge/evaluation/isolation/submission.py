@@ -2,10 +2,13 @@
 
 import contextlib
 import json
+import math
 import pickle
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -23,14 +26,40 @@ class SubmissionError(Exception):
     """Submitted code or data is at fault. From a verifier, this fails the agent and not the infrastructure."""
 
 
+@dataclass
+class Submission:
+    """Calling it calls the submitted function."""
+
+    function: str
+    exchange: Callable[[bytes, float], Any]
+    processor_seconds: Callable[[], float]  # used so far, by its process and all that this started
+    seconds: float
+    total_seconds: float
+    spent: float = 0.0  # on the wall, in calls
+
+    def __call__(self, *arguments: object) -> Any:
+        request, began = pickle.dumps(arguments), time.monotonic()
+        answer = self.exchange(request, self.seconds)
+        self.spent += time.monotonic() - began
+        if self.spent > self.total_seconds:
+            raise SubmissionError(f"{self.function} took over {self.total_seconds:g} s in all")
+        return answer
+
+
 @contextlib.contextmanager
 def open_submission(
     artifacts: Mapping[str, bytes],
     function: str,
     hidden: tuple[Path, ...] | None,
     seconds: float = CALL_SECONDS,
-) -> Iterator[Callable[..., Any]]:
-    """`function` is "file.py:name". Its process starts in a folder with the artifacts, and keeps its state."""
+    total_seconds: float = math.inf,
+    memory: int | None = None,
+) -> Iterator[Submission]:
+    """`function` is "file.py:name". Its process starts in a folder with the artifacts, and keeps its state.
+
+    seconds, total_seconds: on the wall, for a call and for all calls. Loading may take as long as all calls.
+    memory: bytes that each of its processes may allocate.
+    """
     launcher = idle_launcher()
     with scratch_folder() as scratch, socket.socket(socket.AF_UNIX) as listener:
         for name, data in artifacts.items():
@@ -38,12 +67,12 @@ def open_submission(
         listener.bind(str(scratch.socket))
         listener.listen(1)
         listener.settimeout(LOADING_SECONDS)
-        launcher.start(Job(scratch=scratch, hidden=hidden, function=function))
+        launcher.start(Job(scratch=scratch, hidden=hidden, function=function, memory=memory))
         try:
             with listener.accept()[0] as link, link.makefile("rb") as replies:
                 exchange = partial(_exchange, function, link, replies)
-                exchange(b"", LOADING_SECONDS)
-                yield lambda *arguments: exchange(pickle.dumps(arguments), seconds)
+                exchange(b"", min(LOADING_SECONDS, total_seconds))
+                yield Submission(function, exchange, launcher.processor_seconds, seconds, total_seconds)
         finally:
             launcher.end()
 

@@ -141,4 +141,6 @@ def _by_group(estimates: Mapping[str, Estimate], groups: Mapping[str, str]) -> d
 
 
 def _macro(estimates: Mapping[str, Estimate], groups: Mapping[str, str]) -> Estimate:
-    return mean(list(_by_group(estimates, groups).values()))
+    """Groups named "A / one" and "A / two" count alike within A, which counts once."""
+    by_group = _by_group(estimates, groups)
+    return mean(list(_by_group(by_group, {group: group.partition(" / ")[0] for group in by_group}).values()))

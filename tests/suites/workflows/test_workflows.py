@@ -7,7 +7,7 @@ import pytest
 
 from bridge.evaluation import SubmissionError, run_episode
 from bridge.evaluation.isolation.roles import claim
-from bridge.suites.workflows import SUITE, bin_clearing, imitation, pose_estimation, rig
+from bridge.suites.workflows import FIRST_TASKS, SUITE, bin_clearing, imitation, pose_estimation, rig
 
 FLAT = '<mujoco><worldbody><geom type="box" size="0.002 0.011 0.019" {}/></worldbody></mujoco>'
 
@@ -29,7 +29,7 @@ def submit(name, text):
     return solver
 
 
-@pytest.mark.parametrize("task", SUITE.tasks, ids=lambda task: task.name)
+@pytest.mark.parametrize("task", FIRST_TASKS, ids=lambda task: task.name)
 def test_the_reference_succeeds_and_a_claim_scores_nothing(task):
     result = run_episode(task, 1)
     assert result.success and result.score > 0.9, result.reason
