@@ -78,6 +78,10 @@ class SimCameras:
         """Call after changing `model.tex_data`, as a display does."""
         self._renderer.submit(mujoco.mjr_uploadTexture, self._model, self._context, texture).result()
 
+    def draw_sites(self, group: int) -> None:
+        """No site is drawn unless its group is named here."""
+        self._options.sitegroup[group] = 1
+
     def close(self) -> None:
         self._renderer.submit(self._free).result()
         self._renderer.shutdown()

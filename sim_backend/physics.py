@@ -108,11 +108,16 @@ class Physics:
         return self._on_hand[:, 3:].sum(0)
 
     def wrench(self) -> Array:
-        # In scalars, because the guard asks at every tick and np.cross takes as long as the step.
-        u, v, w, x, y, z = self._on_hand.sum(0).tolist()
-        a, b, c = (self.data.subtree_com[self._base] - self.data.site_xpos[self._flange]).tolist()
-        return np.array([x, y, z, u + b * z - c * y, v + c * x - a * z, w + a * y - b * x])
+        return wrench_about(self.data.subtree_com[self._base] - self.data.site_xpos[self._flange], self._on_hand.sum(0))
 
     def force_on_links(self) -> Array:
         """What the world exerts on the arm above the wrist sensor."""
         return self._on_links.sum(0)
+
+
+def wrench_about(lever: Array, external: Array) -> Array:
+    """Force and torque about a point, from MuJoCo's torque and force about another that lies `lever` from it."""
+    # In scalars, because the guard asks at every tick and np.cross takes as long as the step.
+    u, v, w, x, y, z = external.tolist()
+    a, b, c = lever.tolist()
+    return np.array([x, y, z, u + b * z - c * y, v + c * x - a * z, w + a * y - b * x])
