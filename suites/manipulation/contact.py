@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bridge.geometry import Array
 from bridge.sim_backend.scenes.mjcf import body, element, geom, open_box
 
 from . import goals
@@ -65,6 +66,12 @@ def _cabinet(layout: Layout) -> Drawer:
     yaw = -side * np.pi / 2 + layout.between(-0.4, 0.4)
     for along, radius in ((0, 0.125), (0.14, 0.11), (0.25, 0.04)):
         layout.reserve(at + along * np.array([np.cos(yaw), np.sin(yaw)]), radius)
+    tab = geom("box", (0.03, 0.009, 0.011), (DRAWER_HALF + 0.034, 0, DRAWER_HEIGHT - 0.011), rgba=COLOURS[handle])
+    return Drawer(add_drawer(layout, colour, at, yaw, tab), f"{handle} handle")
+
+
+def add_drawer(layout: Layout, colour: str, at: Array, yaw: float, handle: str, case_name: str = "cabinet") -> str:
+    """A shut drawer in its case, and its name. `handle` is MJCF in its frame, whose x axis it slides out along."""
     name, half, z, grey = f"{colour} drawer", DRAWER_HALF + 0.012, (DRAWER_HEIGHT + 0.012) / 2, (0.35, 0.35, 0.37, 1)
     case = [geom("box", (half - 0.008, 0.004, z), (0, y, z), rgba=grey) for y in (half, -half)]
     case.append(geom("box", (0.004, half + 0.004, z), (-half, 0, z), rgba=grey))
@@ -75,11 +82,11 @@ def _cabinet(layout: Layout) -> Drawer:
         element("joint", name=name, axis=(1, 0, 0), range=(0, DRAWER_TRAVEL), frictionloss=friction, **runner),
         element("joint", axis=(0, 1, 0), range=(-DRAWER_PLAY, DRAWER_PLAY), stiffness=500, **runner),
         *open_box(DRAWER_HALF, DRAWER_HALF, DRAWER_HEIGHT, rgba=COLOURS[colour]),
-        geom("box", (0.03, 0.009, 0.011), (DRAWER_HALF + 0.034, 0, DRAWER_HEIGHT - 0.011), rgba=COLOURS[handle]),
+        handle,
     ]
-    layout.bodies.append(body("cabinet", case, (*at, 0), yaw, free=False))
+    layout.bodies.append(body(case_name, case, (*at, 0), yaw, free=False))
     layout.bodies.append(body(name, parts, (*at, 0.004), yaw, free=False))
-    return Drawer(name, f"{handle} handle")
+    return name
 
 
 def open_drawer(layout: Layout) -> Problem:

@@ -61,27 +61,38 @@ def hinged(layout: Layout, kind: str, opened: float = 0.0, friction: float | Non
     front = make_pose(np.column_stack([hinge, np.cross(out, hinge), out]), (*at, height))
     for along in (-depth / 2, width / 2):
         layout.reserve(transform(front, (0, 0, along))[:2], 0.14)
-    walls = open_box(width / 2 - 2 * BOARD, breadth / 2 - 2 * BOARD, depth, 2 * BOARD, rgba=CASE)
-    layout.bodies.append(placed("case", walls, front @ make_pose(None, (0, 0, -depth))))
     name, proud = f"{colour} {'door' if kind == 'door' else 'lid'}", layout.between(0.022, 0.035)
     grip = _handle(layout, proud, COLOURS[handle])
     mass = layout.between(0.1, 0.5)
     holding = 0.02 if kind == "door" else 1.3 * (mass / 2 + 0.01) * 9.81 * width  # as a friction hinge does
-    bearing = {"damping": 0.05, "armature": 0.002, "solreflimit": (0.005, 1), "solimpfriction": (0.999, 0.999, 0.001)}
     friction = holding + layout.between(0, 0.5) if friction is None else friction
+    seat = 0.025 - width, layout.between(0, 0.04) * (np.sign(front[2, 1]) or 1), 2 * BOARD + proud / 2
+    door = Door(name, f"{handle} handle", front, np.array([width, breadth, depth]))
+    fitted = element("body", *grip, name=door.handle, pos=seat)
+    layout.bodies += [case_of(door), leaf_of(door, fitted, COLOURS[colour], mass, friction, opened)]
+    return door
+
+
+def case_of(door: Door, name: str = "case", rgba: tuple[float, ...] = CASE) -> str:
+    """The fixed, open box behind a door."""
+    width, breadth, depth = door.size
+    walls = open_box(width / 2 - 2 * BOARD, breadth / 2 - 2 * BOARD, depth, 2 * BOARD, rgba=rgba)
+    return placed(name, walls, door.front @ make_pose(None, (0, 0, -depth)))
+
+
+def leaf_of(door: Door, handle: str, rgba: tuple[float, ...], mass: float, friction: float, opened: float) -> str:
+    """The door itself, `opened` radians open, on a hinge with `friction` newton metres.
+
+    `handle` is a body in its frame, which has the hinge on its y axis, the door along -x, and z out of it.
+    """
+    name, (width, breadth, _) = door.name, door.size
+    bearing = {"damping": 0.05, "armature": 0.002, "solreflimit": (0.005, 1), "solimpfriction": (0.999, 0.999, 0.001)}
     parts = [
         element("joint", name=name, axis=(0, 1, 0), range=(0, 2.0), ref=opened, frictionloss=friction, **bearing),
-        geom("box", (width / 2, breadth / 2, BOARD), (-width / 2, 0, BOARD), rgba=COLOURS[colour], mass=mass),
-        element(
-            "body",
-            *grip,
-            name=f"{handle} handle",
-            pos=(0.025 - width, layout.between(0, 0.04) * (np.sign(front[2, 1]) or 1), 2 * BOARD + proud / 2),
-        ),
+        geom("box", (width / 2, breadth / 2, BOARD), (-width / 2, 0, BOARD), rgba=rgba, mass=mass),
+        handle,
     ]
-    pose = front @ make_pose(rotation_about((0, 1, 0), opened), (width / 2 + 0.002, 0, 0.002))
-    layout.bodies.append(placed(name, parts, pose))
-    return Door(name, f"{handle} handle", front, np.array([width, breadth, depth]))
+    return placed(name, parts, door.front @ make_pose(rotation_about((0, 1, 0), opened), (width / 2 + 0.002, 0, 0.002)))
 
 
 def _handle(layout: Layout, proud: float, colour: tuple[float, ...]) -> list[str]:

@@ -1,7 +1,7 @@
 """From a task's layout to a cell. Hidden scenes also vary the light, the cameras and the sensors' errors."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import mujoco
@@ -44,10 +44,15 @@ def build(draw: Draw, seed: int, split: Split, scans: Path | None = None) -> Ins
     return Instance(backend, f"{problem.instruction} {LEAVE_THE_REST}", truth=problem)
 
 
-def hidden_cell(scene: Scene, random: np.random.Generator, on_step: StepHook | None = None) -> SimBackend:
+def hidden_cell(
+    scene: Scene,
+    random: np.random.Generator,
+    on_step: StepHook | None = None,
+    mountings: Mapping[str, CameraCalibration] = MOUNTINGS,
+) -> SimBackend:
     """Realistic sensors, cameras mounted a little elsewhere, and other light."""
     noise_seed = int(random.integers(2**31))
-    backend = SimBackend(scene, noise_seed, "realistic", on_step, mountings=_remounted(random))
+    backend = SimBackend(scene, noise_seed, "realistic", on_step, mountings=_remounted(random, mountings))
     _relight(backend.model, random)
     return backend
 
@@ -67,9 +72,9 @@ def judge(problem: Problem, model: mujoco.MjModel, data: mujoco.MjData) -> Verdi
     )
 
 
-def _remounted(random: np.random.Generator) -> dict[str, CameraCalibration]:
-    mountings = dict(MOUNTINGS)
-    for name, mounting in MOUNTINGS.items():
+def _remounted(random: np.random.Generator, usual: Mapping[str, CameraCalibration]) -> dict[str, CameraCalibration]:
+    mountings = dict(usual)
+    for name, mounting in usual.items():
         if mounting.mount == "base":
             turn = rotation_about(random.normal(size=3), random.uniform(0, CAMERA_TURN))
             shift = unit(random.normal(size=3)) * random.uniform(0, CAMERA_SHIFT)
