@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -35,6 +36,7 @@ def evaluate(
     reports: Annotated[bool, Option(help="Write each episode's HTML report.")] = True,
     list_tasks: Annotated[bool, Option("--list", help="Show the suite's tasks, and run nothing.")] = False,
     as_json: shared.JsonOption = False,
+    fresh_agent: Annotated[str, Option(help="Who takes over where a task hands over, named as --agent.")] = "reference",
 ) -> None:
     """Score an agent on a suite of tasks. Exits 0 if every episode was judged, whatever the scores."""
     from bridge.agent import load_skills
@@ -52,9 +54,10 @@ def evaluate(
     if seeds is None:
         seeds = ",".join(map(str, earlier[1].seeds)) if earlier else DEFAULT_SEEDS
     library = tuple(load_skills(*skills).values()) if skills else None
+    choose = partial(sweeps.choose_agent, variables=env, base_url=base_url, price=price, max_cost=max_cost)
     plan = make_plan(
         suite,
-        sweeps.choose_agent(agent, env, base_url, price, skills=library, max_cost=max_cost),
+        choose(agent, skills=library, fresh=None if fresh_agent == "reference" else choose(fresh_agent)),
         seeds,
         tasks=[name for given in task or () for name in given.replace(",", " ").split()],
         split=split,

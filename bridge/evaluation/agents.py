@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from bridge.agent.planners import PROVIDERS
 from bridge.agent.redaction import one_line
@@ -33,6 +33,8 @@ class Agent(BaseModel):
     max_cost: float | None = None
     skills: tuple[Skill, ...] | None = None  # None: a planner gets the shipped ones
     variables: tuple[str, ...] = ()  # of the environment, passed on beside the usual
+    # Who takes over where a task hands over. Left out when there is none, so that earlier plans keep their hashes.
+    fresh: "Agent | None" = Field(None, exclude_if=lambda agent: agent is None)
 
 
 def read_agent(given: str, **fields: Any) -> Agent:

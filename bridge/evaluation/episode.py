@@ -3,7 +3,7 @@
 import contextlib
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from bridge.evaluation.agents import Agent
 from bridge.evaluation.isolation.launcher import Job, Scratch, idle_launcher, scratch_folder
 from bridge.evaluation.isolation.roles import solve
 from bridge.evaluation.isolation.supervision import supervise
-from bridge.evaluation.judging import JudgedBackend, collect
+from bridge.evaluation.judging import HANDED_OVER, JudgedBackend, collect
 from bridge.evaluation.results.episodes import EpisodeResult, read_result
 from bridge.evaluation.task import Solver, Split, Task
 from bridge.gate.budget import Budget
@@ -24,6 +24,7 @@ from bridge.gate.gate import Gate
 
 AGENT_LOG = "agent.log"
 LONGEST_EPISODE = 3600.0  # seconds on the wall, where a task's budget names none
+STAND_IN_SECONDS, STAND_IN_MEMORY = 240.0, 1_000_000_000  # on the wall, and bytes: it runs submitted code
 
 
 @dataclass(frozen=True)
@@ -74,19 +75,22 @@ def run_episode(
         return read_result(folder)
 
 
-def run_isolated(setting: Setting, agent: Agent, suite: str, folder: Path) -> None:
-    """Play one episode with the agent in another process. `suite` is where the reference agent finds its solver."""
+def run_isolated(setting: Setting, agent: Agent, suite: str, folder: Path, memory: int | None = None) -> None:
+    """Play one episode with the agent in another process, which may allocate `memory` bytes.
+
+    `suite` is where the reference agent finds its solver.
+    """
     is_reference = agent.kind == "reference"
     launcher = idle_launcher(suite if is_reference else "")
     launcher.await_ready()
-    with open_stage(setting, folder) as stage:
+    with open_stage(setting, folder, agent.fresh) as stage:
         card = {
             "instruction": stage.instruction,
             "budget": setting.budget.model_dump() | {"wall_seconds": setting.budget.wall_seconds or LONGEST_EPISODE},
             "artifacts": [vars(artifact) for artifact in setting.task.artifacts],
         }
         task = setting.task.name if is_reference else None
-        job = Job(scratch=stage.scratch, hidden=setting.hidden, agent=agent, task=task)
+        job = Job(scratch=stage.scratch, hidden=setting.hidden, agent=agent, task=task, memory=memory)
         ending = supervise(launcher, job, stage.gate, card, lambda: stage.judge.judging)
         _close(stage, ending.reason, ending.detail)
     if ending.output:
@@ -94,15 +98,17 @@ def run_isolated(setting: Setting, agent: Agent, suite: str, folder: Path) -> No
 
 
 @contextlib.contextmanager
-def open_stage(setting: Setting, folder: Path) -> Iterator[Stage]:
+def open_stage(setting: Setting, folder: Path, fresh: Agent | None = None) -> Iterator[Stage]:
     """If the block does not end the run, the record says that it was interrupted."""
     task = setting.task
     with scratch_folder() as scratch:
         instance = task.instance(setting.seed, setting.split)
-        judge = JudgedBackend(task, instance, partial(collect, scratch.work), setting.hidden)
+        hand_over = partial(_hand_over, setting, fresh, folder / HANDED_OVER)
+        judge = JudgedBackend(task, instance, partial(collect, scratch.work), setting.hidden, hand_over)
         instruction = _with_contract(str(instance.instruction), task)
         episode = {"task": task.name, "seed": setting.seed, "split": setting.split, "plan": setting.plan}
-        options: dict[str, Any] = {"tier": setting.tier, "budget": setting.budget, "tools": instance.tools}
+        tier = min(setting.tier, task.tier)
+        options: dict[str, Any] = {"tier": tier, "budget": setting.budget, "tools": instance.tools}
         try:
             for name, data in instance.files.items():
                 (scratch.work / name).parent.mkdir(parents=True, exist_ok=True)
@@ -117,6 +123,17 @@ def open_stage(setting: Setting, folder: Path) -> Iterator[Stage]:
             yield Stage(gate, judge, scratch, instruction)
         finally:
             gate.close("interrupted")
+
+
+def _hand_over(
+    setting: Setting, fresh: Agent | None, folder: Path, task: Task, seed: int, split: Split, stand_in: str
+) -> EpisodeResult:
+    budget, memory = task.budget, None
+    if fresh is None:
+        fresh = Agent(label=stand_in, kind="callable", target=(stand_in,))
+        budget, memory = budget.model_copy(update={"wall_seconds": STAND_IN_SECONDS}), STAND_IN_MEMORY
+    run_isolated(replace(setting, task=task, seed=seed, split=split, budget=budget), fresh, "", folder, memory)
+    return read_result(folder)
 
 
 def _close(stage: Stage, reason: str, detail: str) -> None:

@@ -51,6 +51,10 @@ def suite_files(reference: str) -> list[Path]:
 
 
 def agent_files(agent: Agent) -> list[Path]:
+    return _own_files(agent) + (_own_files(agent.fresh) if agent.fresh else [])
+
+
+def _own_files(agent: Agent) -> list[Path]:
     """Of a command's arguments only scripts count: any other file may be one that it writes to."""
     if agent.kind == "callable":
         return _files_of(agent.target[0].rpartition(":")[0], agent.folder or Path.cwd())

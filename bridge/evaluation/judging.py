@@ -10,12 +10,13 @@ from typing import Any
 
 from bridge.agent.redaction import one_line
 from bridge.evaluation.isolation.submission import SubmissionError, open_submission
-from bridge.evaluation.task import Artifact, Attempt, Instance, Task, Verdict
+from bridge.evaluation.task import Artifact, Attempt, Instance, Split, Task, Verdict, nobody_to_hand_over_to
 from bridge.record import Record, open_record
 
 log = logging.getLogger(__name__)
 
 INFRASTRUCTURE = "infrastructure"
+HANDED_OVER = "fresh"  # the folder, inside an episode's record, of the record of a fresh agent's run
 
 
 class JudgedBackend:
@@ -24,9 +25,15 @@ class JudgedBackend:
     record: Path  # set once the gate has made it
 
     def __init__(
-        self, task: Task, instance: Instance, fetch: Callable[[Artifact], bytes], hidden: tuple[Path, ...] | None
+        self,
+        task: Task,
+        instance: Instance,
+        fetch: Callable[[Artifact], bytes],
+        hidden: tuple[Path, ...] | None,
+        hand_over: Callable[[Task, int, Split, str], Any] = nobody_to_hand_over_to,
     ) -> None:
         self._task, self._instance, self._fetch, self._hidden = task, instance, fetch, hidden
+        self._hand_over = hand_over
         self.judging = False
 
     def __getattr__(self, name: str) -> Any:
@@ -65,6 +72,7 @@ class JudgedBackend:
                 load=lambda function, **limits: running.enter_context(
                     open_submission(artifacts, function, self._hidden, **limits)
                 ),
+                hand_over=self._hand_over,
             )
             return Verdict.model_validate(self._task.verify(attempt))
 

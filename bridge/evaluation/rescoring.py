@@ -12,16 +12,16 @@ from bridge.errors import ArmbridgeError
 from bridge.evaluation.cluster import Cluster
 from bridge.evaluation.isolation.confinement import can_confine
 from bridge.evaluation.isolation.submission import SubmissionError
-from bridge.evaluation.judging import JudgedBackend
+from bridge.evaluation.judging import HANDED_OVER, JudgedBackend
 from bridge.evaluation.plan import Episode, Plan, load_plan
 from bridge.evaluation.results.episodes import EpisodeResult, read_result
 from bridge.evaluation.results.files import load_results
 from bridge.evaluation.results.summary import FORMAT_VERSION, Results, summarise
 from bridge.evaluation.suites import locate_suite
-from bridge.evaluation.task import Artifact
+from bridge.evaluation.task import Artifact, Split, Task
 from bridge.evaluation.worker import keep_quiet, setting_of
 from bridge.record import Record, open_record, verify
-from bridge.replay import replay
+from bridge.replay import Replay, replay
 
 DIAGNOSIS = ("stage",)  # no score rests on it, and another release may blame a failure on another call
 
@@ -104,12 +104,26 @@ def _check_record(
 def _replay(folder: Path, episode: Episode, suite: str) -> str | None:
     keep_quiet()
     setting = setting_of(folder, load_plan(folder), episode, suite)
-    record, instance = open_record(folder / episode.folder), setting.task.instance(episode.seed, episode.split)
     hidden = (folder,) if can_confine() else None
-    judge = JudgedBackend(setting.task, instance, partial(_stored_artifact, record), hidden)
-    judge.record = record.folder
-    outcome = replay(record.folder, judge, tools=instance.tools, judged=True)
+    outcome = _judge_again(folder / episode.folder, hidden, setting.task, episode.seed, episode.split)
     return None if outcome.exact else outcome.message
+
+
+def _judge_again(folder: Path, hidden: tuple[Path, ...] | None, task: Task, seed: int, split: Split) -> Replay:
+    record, instance = open_record(folder), task.instance(seed, split)
+    hand_over = partial(_replay_fresh_agent, folder / HANDED_OVER, hidden)
+    judge = JudgedBackend(task, instance, partial(_stored_artifact, record), hidden, hand_over)
+    judge.record = record.folder
+    return replay(record.folder, judge, tools=instance.tools, judged=True)
+
+
+def _replay_fresh_agent(
+    folder: Path, hidden: tuple[Path, ...] | None, task: Task, seed: int, split: Split, stand_in: str
+) -> EpisodeResult:
+    """It may have been a model, so its calls are run again and it is not."""
+    if not (outcome := _judge_again(folder, hidden, task, seed, split)).exact:
+        raise ArmbridgeError(f"the fresh agent's record does not replay: {outcome.message}")
+    return read_result(folder)
 
 
 def _stored_artifact(record: Record, wanted: Artifact) -> bytes:

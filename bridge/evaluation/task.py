@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from bridge.client import Cell
+from bridge.contract import Tier
 from bridge.errors import ArmbridgeError
 from bridge.gate.budget import Budget
 from bridge.gate.context import Tool
@@ -66,6 +67,10 @@ def _nothing_to_load(function: str, **limits: Any) -> Callable[..., Any]:
     raise ArmbridgeError(f"{function} cannot be run: this attempt was not made in an episode")
 
 
+def nobody_to_hand_over_to(task: "Task", seed: int, split: Split, stand_in: str) -> Any:
+    raise ArmbridgeError(f"{task.name} cannot be handed over: this attempt was not made in an episode")
+
+
 @dataclass(frozen=True)
 class Attempt:
     """What a verifier gets when the run ends. The backend is still open, as the agent left it."""
@@ -80,6 +85,9 @@ class Attempt:
     # From "file.py:name" among the artifacts to a function that runs it in an isolated process.
     # It takes the limits `seconds` (a call), `total_seconds` (all calls) and `memory` (bytes).
     load: Callable[..., Any] = field(default=_nothing_to_load)
+    # Once: (task, seed, split, stand_in) has a fresh agent play another task, and gives its `EpisodeResult`.
+    # Unless the user named one, that is the program `stand_in`: "file.py:name" among the other task's files.
+    hand_over: Callable[["Task", int, Split, str], Any] = field(default=nobody_to_hand_over_to)
 
 
 def backend_verdict(attempt: Attempt) -> Verdict:
@@ -103,6 +111,7 @@ class Task:
         calling `finish`, that is called for it, with its result as the answer if that is a string.
     group: tasks are averaged within a group first, then across groups. Default: its own.
         Groups named "A / one" and "A / two" are averaged into A before that.
+    tier: the highest that is open, whatever a sweep asks for.
     """
 
     name: str
@@ -113,9 +122,12 @@ class Task:
     budget: Budget = field(default_factory=lambda: Budget(calls=200, seconds=900, wall_seconds=900))
     artifacts: Sequence[Artifact] = ()
     group: str | None = None
+    tier: Tier = "T2"
 
     def __post_init__(self) -> None:
         _require_plain("a task", self.name)
+        if self.tier not in get_args(Tier):
+            raise ArmbridgeError(f"task {self.name} has tier {self.tier!r}: use one of {', '.join(get_args(Tier))}")
         object.__setattr__(self, "budget", Budget.read(self.budget))
 
     def instance(self, seed: int, split: Split) -> Instance:
