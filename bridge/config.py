@@ -101,6 +101,9 @@ class CameraCalibration(_Section):
 class CellConfig(_Section):
     cameras: dict[str, CameraCalibration]
     table: Table = Table()
+    table_cover: float = Field(
+        0.0, ge=0, le=0.03, description="Metres under `table` at which cameras see it, as through glass."
+    )
     workspace: Workspace = Workspace()
     fixtures: tuple[Box, ...] = Field((), description="Solid things, whether or not a camera sees them.")
     keep_out: tuple[Box, ...] = Field((), description="Zones that no part of the arm enters.")
@@ -118,6 +121,8 @@ class CellConfig(_Section):
     @model_serializer(mode="wrap")
     def _leave_out_unused(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
         """So that a UR cell is stored as it was before there were other arms, and no other is stored as a UR5e."""
-        unused = [name for name in ("arm_model", "gripper_model", "frame_prefix") if not getattr(self, name)]
+        unused = [
+            name for name in ("arm_model", "gripper_model", "frame_prefix", "table_cover") if not getattr(self, name)
+        ]
         unused += ["arm"] if self.arm_model else []
         return {name: value for name, value in serialise(self).items() if name not in unused}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bridge.config import CellConfig
+from bridge.config import CellConfig, Table
 from bridge.contract import Observation, RobotState
 from bridge.geometry import Array, norm
 from bridge.motion.robot import RobotVolume
@@ -44,9 +44,9 @@ def _tilt_of(slopes: Array) -> Array:
 
 class CameraMonitor:
     def __init__(self, config: CellConfig) -> None:
-        self._config = config
+        self._filed, self._config = config, _with_table(config, config.table, -config.table_cover)  # as cameras see it
         self._histories = {name: _History() for name in config.cameras}
-        self.fit = DepthFit(config)
+        self.fit = DepthFit(self._config)
         self.config = config  # with the table as measured
         self.faults: dict[str, Fault] = {}  # why each camera that is left out is, as of its newest image
 
@@ -260,6 +260,9 @@ class CameraMonitor:
         self.fit = fit if fit.is_plausible else self.fit
         filed, measured = self._config.table, self.fit.table
         is_near = abs(measured.height_at(*WORK_AREA) - filed.height_at(*WORK_AREA)) < MONITORING.max_table_correction
-        self.config = (
-            self._config.model_copy(update={"table": measured}) if is_near and measured != filed else self._config
-        )
+        is_new = is_near and measured != filed
+        self.config = _with_table(self._filed, measured, self._filed.table_cover) if is_new else self._filed
+
+
+def _with_table(config: CellConfig, table: Table, rise: float) -> CellConfig:
+    return config.model_copy(update={"table": table.model_copy(update={"height": table.height + rise})})
