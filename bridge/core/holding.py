@@ -61,10 +61,11 @@ def by_cameras(scene: PlanningScene) -> None:
         sighting = Sighting.of_cloud(scene.views, attached.cloud.moved(scene.state.tcp_pose()))
         if sighting.decided and sighting.absent_share > HOLDING.left_behind:
             scene.detach(stays=False)
+            as_found(scene, scene.state.fingers())  # it may only have slid, and jammed further down
 
 
 def as_found(scene: PlanningScene, fingers: GripperState) -> None:
-    """Fingers that another run left part open may hold something without pressing on it."""
+    """Fingers that were left part open, as by another run, may hold something without pressing on it."""
     if not HOLDING.tolerance < fingers.width < scene.gripper.max_width - HOLDING.tolerance:
         return
     scene.refresh()

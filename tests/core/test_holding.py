@@ -138,3 +138,17 @@ def test_a_lifted_object_that_reaches_below_its_guessed_base_is_taken_to_reach_t
     cloud = Cloud(points, np.zeros_like(points), np.full(500, 0.002))
     assert underside(cloud, 0.13, [], deepest=0.07) == 0.07
     assert underside(cloud, 0.09, [], deepest=0.07) == 0.09
+
+
+@pytest.mark.parametrize(("slid", "held"), [((0, 0.1, 0), True), ((0.2, 0, 0), False)])
+def test_a_loose_object_that_has_moved_is_forgotten_only_if_it_has_left_the_fingers(slid, held):
+    with cell_with(block("bar", 0.5, 0.15, (0.014, 0.06, 0.02))) as (cell, sim):
+        cell.move_to(position=(0.5, 0.2, 0.1), approach=(0, 0, -1), jaw=(1, 0, 0))
+        cell.move_to(position=(0.5, 0.2, 0.025), path="straight")
+        cell.gripper(cell.gripper(0).width + 0.0015)
+        scene = cell.transport._context.scene
+        before = scene.attached
+        sim.data.joint(sim.model.body("bar").jntadr[0]).qpos[:3] += slid
+        cell.observe()
+        cell.wait(0.1)
+        assert before.loose and scene.attached is not before and (scene.attached is not None) == held
