@@ -13,6 +13,7 @@ from bridge.perception.segmentation import clusters
 TRIALS, SAMPLED = 600, 900
 FEWEST_POINTS = 40
 IN_FRONT = 1.5  # what a point in front of a plane counts against it: only the handle should be there
+BY_THE_MARK = 0.04  # metres within which it is likely to be the handle's, and counts less
 REACH = 0.6  # metres from its handle within which a panel is followed
 SPACING = 0.008
 TURNS = np.radians(np.arange(-20, 20.1, 1))
@@ -43,7 +44,8 @@ def find_panel(points: Array, handle: Array, facing: Array | None = None, within
     depths = -(normals * first).sum(1)
     normals, depths = normals * np.sign(depths)[:, None], np.abs(depths)
     heights = some @ normals.T + depths
-    scores = (np.abs(heights) < SWINGING.flat).sum(0) - IN_FRONT * (heights > 2 * SWINGING.flat).sum(0)
+    against = np.where(np.linalg.norm(some, axis=1) < BY_THE_MARK, IN_FRONT / 3, IN_FRONT)
+    scores = (np.abs(heights) < SWINGING.flat).sum(0) - against @ (heights > 2 * SWINGING.flat)
     allowed = (depths > SWINGING.proud[0]) & (depths < SWINGING.proud[1])
     if facing is not None:
         allowed &= normals @ facing >= np.cos(within)

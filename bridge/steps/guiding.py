@@ -19,6 +19,8 @@ NO_BEND = np.zeros(3)
 ARRIVED = 2e-5  # metres
 CRAWL = 0.05  # the least share of its speed that the hand keeps under load
 CATCHING_UP = 1.5  # per second: how fast the hand turns to where a new fit says that the handle points
+EASY_TORQUE = 0.6  # newton metres at the grip, from which the hand gives way by turning
+TURNING_DAMPING = 15.0  # N m s/rad: stable with pads 80 mm apart and 60 ms of delay
 
 Ending = Literal["arrived", "stop", "jammed", "asked"]
 
@@ -93,7 +95,7 @@ class GuidedMove:
 
     grip: where the pads hold the handle, in the tool frame. zero: the wrench with nothing touched.
     curvature, doubt: the first guess at the guide's bend, and one standard deviation of that, per metre.
-    left: the metres still to go; None ends the move as "asked".
+    flange: where the wrench is given, in the tool frame. With it, a hand that turns also gives way to torque.
     """
 
     def __init__(
@@ -105,7 +107,9 @@ class GuidedMove:
         limit: float,
         doubt: float = STRAIGHT,
         curvature: Array = NO_BEND,
+        flange: Array | None = None,
     ) -> None:
+        self._flange, self._zero_torque, self._torque, self._given = flange, zero[3:], np.zeros(3), np.eye(3)
         self._grip, self._zero, self._limit, self._first = grip, zero[:3], limit, tcp[:3, :3]
         self.start = self.point = self._fitted = transform(tcp, grip)
         self._fit, self._turns = ArcFit(self.start, way, doubt, curvature), doubt > STRAIGHT
@@ -148,6 +152,10 @@ class GuidedMove:
     def _sense(self, pose: Array, wrench: Array, learning: bool) -> None:
         self._felt += GUIDING.smoothing * (wrench[:3] - self._zero - self._felt)
         self.point = transform(pose, self._grip)
+        if self._flange is not None:
+            lever = pose[:3, :3] @ (self._grip - self._flange)
+            torque = wrench[3:] - self._zero_torque - np.cross(lever, wrench[:3] - self._zero)
+            self._torque += GUIDING.smoothing * (torque - self._torque)
         self._stalled += STREAM_PERIOD
         if norm(self.point - self._fitted) > GUIDING.spacing:
             self._fitted, self._stalled = self.point, 0.0
@@ -183,5 +191,7 @@ class GuidedMove:
             return self._first
         axis = self.arc.axis
         self._turned += axis * step / self.arc.radius + CATCHING_UP * STREAM_PERIOD * (axis * self.angle - self._turned)
+        if (strain := norm(self._torque) - EASY_TORQUE) > 0:  # a wide grip lets the handle turn about no wrong axis
+            self._given = rotation_about(self._torque, strain / TURNING_DAMPING * STREAM_PERIOD) @ self._given
         angle = norm(self._turned)
-        return rotation_about(self._turned, angle) @ self._first if angle > 1e-9 else self._first
+        return self._given @ (rotation_about(self._turned, angle) @ self._first if angle > 1e-9 else self._first)

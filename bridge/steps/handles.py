@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from heapq import heappop, heappush
-from itertools import product
+from functools import cache
+from heapq import heapify, heappop, heappush
+from itertools import count, product
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from bridge.motion.planner import travel_cost
 from bridge.parameters import PINCHING, SWINGING
 from bridge.perception.cloud import Cloud
 from bridge.perception.panels import Panel, find_panel
-from bridge.perception.segmentation import FEWEST_POINTS, clusters
+from bridge.perception.segmentation import FEWEST_POINTS, cluster_sizes, clusters
 from bridge.steps.controls import approach_to, tips_at
 from bridge.steps.guiding import Arc
 from bridge.steps.moving import free_path, travel
@@ -29,8 +30,11 @@ from bridge.steps.routing import through_poses
 ARC_STEP = 0.25  # radians between the poses at which a swing is tried
 OFF_THE_PANEL = 0.004  # metres from which points are the handle's
 HANDLE_RADIUS = 0.035
+HANDLE_REACH = 0.09  # metres from the mark within which a bar is followed
 SKIRT_SPACING = 0.004
 SEARCHES = 40
+ROOMY = 0.03  # metres wider than a handle that the fingers come in, if they can: its far side is unseen
+DEEPEST = 0.014  # metres below its top, at which the pads' middle may meet a thick handle
 TWISTING = 0.05  # the cost of a grip that a door's turning prises open, against 1 for a swing that is all out of reach
 
 
@@ -52,12 +56,15 @@ def see_panel(scene: PlanningScene, position: Array, facing: Array | None = None
 def see_handle(scene: PlanningScene, position: Array, facing: Array | None = None) -> Handle:
     cloud = scene.world.cloud
     if (panel := see_panel(scene, position, facing)) is not None:
-        near = cloud[np.linalg.norm(cloud.points - position, axis=1) < HANDLE_RADIUS]
-        near = near[panel.heights(near.points) > np.maximum(OFF_THE_PANEL, 0.7 * near.tolerances)]
-        labels = clusters(near.points)
-        if (labels >= 0).sum() >= FEWEST_POINTS:
-            distances = np.where(labels >= 0, np.linalg.norm(near.points - position, axis=1), np.inf)
-            return Handle(position, near[labels == labels[np.argmin(distances)]], panel)
+        distances, heights = np.linalg.norm(cloud.points - position, axis=1), panel.heights(cloud.points)
+        least = np.maximum(OFF_THE_PANEL, 0.7 * cloud.tolerances)
+        # Further off, a small error in the normal lifts the door itself as much.
+        least[distances > HANDLE_RADIUS] += 2 * OFF_THE_PANEL
+        rows = np.flatnonzero((distances < HANDLE_REACH) & (heights > least))
+        labels, distances, heights = clusters(cloud.points[rows]), distances[rows], heights[rows]
+        if (close := (cluster_sizes(labels) >= FEWEST_POINTS / 2) & (distances < HANDLE_RADIUS)).sum() >= FEWEST_POINTS:
+            own = labels == labels[close][np.argmin(distances[close])]
+            return Handle(position, cloud[rows[own & (heights < heights[own & close].max() + OFF_THE_PANEL)]], panel)
     message = f"Nothing at {describe(position)} stands out from a door or a lid. Mark the handle itself."
     raise CannotDo(Code.NO_OBJECT, message)
 
@@ -97,10 +104,14 @@ def look_at(
     return False
 
 
-def share_within_reach(checker: CollisionChecker, joints: Array, arc: Arc, angle: float) -> float:
-    """How much of `angle` radians along an arc the arm can go from these joints, with the hand turning too."""
+def share_within_reach(checker: CollisionChecker, joints: Array, arc: Arc, angle: float, leaving: float = 0.0) -> float:
+    """How much of `angle` radians along an arc the arm can go from these joints, with the hand turning too.
+
+    It is all of it only if the hand can then withdraw by `leaving` metres.
+    """
     pose, count = checker.kinematics.pose(joints), int(abs(angle) / ARC_STEP) + 1
     poses = [arc.motion(each) @ pose for each in np.linspace(0, angle, count + 1)[1:]]
+    poses += [shifted(poses[-1], -leaving * poses[-1][:3, 2])] * (leaving > 0)
     path, problem = through_poses(checker.kinematics, joints, poses)
     clear = checker.clear_length(path)
     if problem is None and clear == len(path):
@@ -113,25 +124,26 @@ def plan_grip(
     scene: PlanningScene, handle: Handle, arcs: Sequence[Arc], angle: float, swinging: CollisionChecker
 ) -> PinchPlan:
     """The best pinch for a swing along the first arc, which should do for the others too."""
-    start, ranked = scene.state.joints(), []
-    standing = scene.checker(empty_hand=True)
-    for pose, opening, cost in _pinches(scene, handle, arcs[0].axis):
-        there = standing.with_hand(scene.volume([opening], start, empty_hand=True))
-        for goal in filter(there.is_clear, solutions(scene.kinematics, pose, start)):
-            ranked.append((cost + 0.03 * float(travel_cost(goal - start)), goal, opening))
-    # Best first. Trying a swing is dear and only adds to a cost, so it waits until that pinch leads.
-    heap, searches = sorted((cost, index, False) for index, (cost, _, _) in enumerate(ranked)), 0
+    start, standing = scene.state.joints(), scene.checker(empty_hand=True)
+    with_opening = cache(lambda opening: standing.with_hand(scene.volume([opening], start, empty_hand=True)))
+    # Best first. Each check of a pinch is dearer than the last and only adds to its cost, so it waits until that leads.
+    order, searches = count(), 0
+    heap = [(cost, next(order), "drawn", *pinch) for *pinch, cost in _pinches(scene, handle, arcs[0].axis)]
+    heapify(heap)
     while heap and searches < SEARCHES:
-        cost, index, was_tried = heappop(heap)
-        _, goal, opening = ranked[index]
-        if was_tried:
+        cost, _, stage, goal, opening = heappop(heap)
+        if stage == "drawn":
+            for joints in filter(with_opening(opening).is_clear, solutions(scene.kinematics, goal, start)):
+                effort = 0.03 * float(travel_cost(joints - start))
+                heappush(heap, (cost + effort, next(order), "clear", joints, opening))
+        elif stage == "clear":
+            shares = [share_within_reach(swinging, goal, arc, angle, PINCHING.standoff) for arc in arcs]
+            shortfalls = [(1.5 - share) * (share < 1) for share in shares]
+            heappush(heap, (cost + shortfalls[0] + 0.2 * sum(shortfalls[1:]), next(order), "swung", goal, opening))
+        else:
             searches += 1
             with suppress(CannotDo):
                 return PinchPlan(approach_to(scene, [goal], opening), handle.cloud)
-        else:
-            shares = [share_within_reach(swinging, goal, arc, angle) for arc in arcs]
-            shortfalls = [(1.5 - share) * (share < 1) for share in shares]
-            heappush(heap, (cost + shortfalls[0] + 0.2 * sum(shortfalls[1:]), index, True))
     where = f"The fingers cannot get to the handle at {describe(handle.position)}"
     if norm(handle.position) > scene.kinematics.reach[1]:
         raise CannotDo(Code.UNREACHABLE, f"{where}: it is beyond the arm's reach.")
@@ -139,29 +151,68 @@ def plan_grip(
 
 
 def _pinches(scene: PlanningScene, handle: Handle, hinge: Array) -> Iterator[tuple[Array, float, float]]:
-    """TCP poses, each with its opening and a cost. The jaw lies in the door's plane, along a side of the handle."""
-    normal, points, gripper = handle.panel.normal, handle.cloud.points, scene.gripper
-    sides = frame_from_axes(normal, hinge)[:, :2]
-    spreads, axes = np.linalg.eigh(np.cov((points @ sides).T))
-    narrow = sides @ axes[:, 0]
-    if spreads[1] > 3 * spreads[0] and np.abs(narrow @ sides).max() < np.cos(np.radians(15)):
-        sides = frame_from_axes(normal, narrow)[:, :2]
-    for jaw, across in (sides.T, sides.T[::-1]):
-        local = points @ np.column_stack([jaw, across, normal])
-        low, high = np.quantile(local, (0.02, 0.98), axis=0)
-        width, middle = float(high[0] - low[0]), (low + high) / 2
-        if high[1] - low[1] > 1.5 * HANDLE_RADIUS:  # a bar, which may go on
-            middle[1] = handle.position @ across
-        if width > 1.5 * HANDLE_RADIUS:
-            continue
-        proud = high[2] - handle.panel.foot @ normal
+    """TCP poses, each with its opening and a cost. The jaw lies in the door's plane."""
+    normal, gripper = handle.panel.normal, scene.gripper
+    for jaw, oblique in _jaws(handle, hinge):
+        axes = frame_from_axes(normal, jaw)
+        local = (handle.cloud.points - handle.panel.foot) @ axes
         for lean in (*SWINGING.leans, *np.negative(SWINGING.leans[1:])):
             approach = rotation_about(jaw, lean) @ -normal
-            for rank, (bite, clearance) in enumerate(zip(PINCHING.bites, PINCHING.clearances, strict=True)):
-                depth = min(0.6 * bite, proud / 2) if abs(lean) < np.pi / 3 else min(gripper.pad_breadth / 4, proud / 4)
-                grip = middle[0] * jaw + middle[1] * across + (high[2] - depth) * normal
-                pose = tips_at(gripper, grip, frame_from_axes(approach, jaw), width)
-                cost = 0.2 * rank + 0.1 * (1 + approach[2]) + 0.05 * abs(lean) + 2 * width
-                twisting = TWISTING * (1 - abs(jaw @ hinge))
-                if width + clearance <= gripper.max_width:
-                    yield shifted(pose, 0.6 * bite * approach), width + clearance, cost + twisting
+            rotation = frame_from_axes(approach, jaw)
+            turning = 0.1 * (1 + approach[2]) + 0.05 * abs(lean) + TWISTING * (1 - abs(jaw @ hinge)) + oblique
+            for top, width, thickness in _holds(local, float(approach @ axes[:, 1]), gripper.pad_breadth):
+                if width + PINCHING.clearances[-1] > gripper.max_width:
+                    continue
+                for depth, past, clearance, cost in _fits(top[2], thickness, abs(lean), gripper.pad_breadth):
+                    tips = handle.panel.foot + axes @ top - depth * normal + past * approach
+                    opening = min(round(width + clearance, 3), gripper.max_width)
+                    cost += turning + 2 * width + abs(top[1]) + 8 * (ROOMY - opening + width)
+                    yield tips_at(gripper, tips, rotation, width), opening, cost
+
+
+def _jaws(handle: Handle, hinge: Array) -> list[tuple[Array, float]]:
+    """Across a bar and along it, or any way round a knob, each with a cost."""
+    normal, points = handle.panel.normal, handle.cloud.points
+    sides = frame_from_axes(normal, hinge)[:, :2]
+    spreads, axes = np.linalg.eigh(np.cov((points @ sides).T))
+    if spreads[1] < 3 * spreads[0]:  # which may be square
+        return [(rotation_about(normal, turn * np.pi / 4) @ sides[:, 0], 0.3 * (turn % 2)) for turn in range(4)]
+    if np.abs(axes[:, 0]).max() < np.cos(np.radians(15)):
+        sides = sides @ axes
+    return [(side, 0.0) for side in sides.T]
+
+
+def _holds(local: Array, along: float, breadth: float) -> Iterator[tuple[Array, float, float]]:
+    """Where pads of this breadth may take a handle: the middle of its top there, its width, and its thickness.
+
+    The points are counted from the handle's foot, with x along the jaw and z out of the door. Fingers that lean
+    `along` a bar have room only at the end that they come from.
+    """
+    first, last = np.quantile(local[:, 1], (0.02, 0.98))
+    places = [(first + last) / 2]
+    if last - first > 1.5 * breadth:
+        ends = first + breadth / 2, last - breadth / 2
+        places = [np.clip(0.0, *ends)]
+        if abs(along) > 0.1 and abs((end := ends[int(along < 0)]) - places[0]) > OFF_THE_PANEL:
+            places.append(end)
+    for place in places:
+        if len(strip := local[np.abs(local[:, 1] - place) < breadth]) >= FEWEST_POINTS:
+            low, high = np.quantile(strip, (0.02, 0.98), axis=0)
+            width = float(high[0] - low[0])
+            yield np.array([(low[0] + high[0]) / 2, place, high[2]]), width, min(width, float(last - first))
+
+
+def _fits(proud: float, thickness: float, lean: float, breadth: float) -> Iterator[tuple[float, float, float, float]]:
+    """In metres: how far below its top the pads take a handle, how far past that their tips go, and their clearance.
+
+    A ball that is taken above its middle is squeezed out, so a shallower grip has a cost, which comes last.
+    """
+    (bite, short_bite), (clearance, tight) = PINCHING.bites, PINCHING.clearances
+    shallow = min(0.6 * bite, proud / 2) if lean < np.pi / 3 else min(breadth / 4, proud / 4)
+    deep = min(thickness / 2, DEEPEST)
+    # The pads reach further as they close, which the check of the open hand does not show.
+    has_room = proud - deep - 0.6 * bite * np.cos(lean) - breadth / 2 * np.sin(lean) > OFF_THE_PANEL / 2
+    depths = [(shallow, 25 * max(0.0, deep - shallow))] + [(deep, 0.0)] * bool(has_room and deep > shallow)
+    for (depth, cost), room in product(depths, (ROOMY, clearance)):
+        yield depth, 0.6 * bite, room, cost
+    yield min(shallow, 0.6 * short_bite), 0.6 * short_bite, tight, depths[0][1] + 0.15

@@ -14,6 +14,7 @@ from bridge.motion.collision import CollisionChecker, CollisionError
 from bridge.parameters import SWINGING
 from bridge.perception.cloud import Cloud
 from bridge.perception.panels import Panel, likely_hinges, turn_of
+from bridge.perception.view import sight
 from bridge.steps.guiding import NO_BEND, Arc, GuidedMove
 from bridge.steps.handles import Handle, look_at, plan_grip, see_handle, share_within_reach
 from bridge.steps.pinching import ON_A_CONTROL, Pinch, PinchPlan, pinching
@@ -22,6 +23,10 @@ USUAL_RADIUS = 0.2  # metres from a handle to a hinge that cannot be seen
 THICKNESS = 0.025  # metres behind its face that count as the door
 BEYOND = 0.06  # metres past its handle that a door may reach
 SQUARELY = (0.0, -0.4, 0.3)  # rises, as for `look_at`
+FROM_THE_SIDE = (0.3, 0.7, 0.0)
+DOUBTFUL = np.radians(2)  # between the hand's angle and the cameras', from which they look closer
+NEAR_ENOUGH = np.radians(4)  # short of the goal, if there is no grip for the rest
+JOINT_SPEED = 0.75  # rad/s. A faster joint trails its set point so far that the hand leaves the arc.
 GAIN = 0.1  # of the swing, that another grip must add to be worth taking
 MOVED_OFF = 0.5  # the share of the handle's points seen through, from which it is not where it was let go
 
@@ -39,17 +44,17 @@ class Swinging:
     side_load: float = 0.0
     arc: Arc | None = None  # from where the handle is now, once it has been felt
     hindrance: CannotDo | None = None
+    _faced: Array | None = None  # the door's normal before it swung
 
     def run(self, executor: Executor, scene: PlanningScene, handle: Handle) -> None:
         for grip in range(SWINGING.grips):
             arcs = [self.arc] if self.arc else self._guesses(scene, handle)
             try:
-                plan = self._plan(scene, handle, arcs)
-            except CannotDo:  # its far side may be unseen, and so taken to be solid
-                if not look_at(executor, scene, handle.position, handle.panel.normal, SQUARELY):
-                    raise
-                handle = self._seen_again(scene, handle)
-                plan = self._plan(scene, handle, arcs)
+                handle, plan = self._look_and_plan(executor, scene, handle, arcs)
+            except CannotDo as problem:
+                if grip and problem.code == Code.COLLISION and self.goal - self.angle < NEAR_ENOUGH:
+                    return
+                raise
             with pinching(executor, scene, plan, max(SWINGING.grip, 2 * self.limit), gentle=True) as pinch:
                 before, stood = scene.state.tcp_pose(), scene.world.cloud
                 scene.world.forget(_door(scene, handle, arcs[0].radius))
@@ -57,6 +62,7 @@ class Swinging:
                 motion = scene.state.tcp_pose() @ invert(before)
             if grip == 0:
                 handle = self._squared(stood, handle)[0]
+                self._faced = handle.panel.normal
             handle = self._require_stayed(executor, scene, handle, motion)
             is_short = not self.at_stop and self.goal - self.angle > SWINGING.good_enough
             if done and not (is_short and grip < SWINGING.grips - 1):
@@ -76,6 +82,20 @@ class Swinging:
         seen = see_handle(scene, handle.position, handle.panel.normal)
         return replace(seen, panel=Panel(seen.panel.foot, handle.panel.normal)) if self.arc else seen
 
+    def _look_and_plan(
+        self, executor: Executor, scene: PlanningScene, handle: Handle, arcs: list[Arc]
+    ) -> tuple[Handle, PinchPlan]:
+        """What is unseen is taken to be solid: the handle's far side, and the space under a flap."""
+        ways = (handle.panel.normal, SQUARELY), (arcs[0].axis, FROM_THE_SIDE), (-arcs[0].axis, FROM_THE_SIDE)
+        looks = (look_at(executor, scene, handle.position, *way) for way in ways)
+        while True:
+            try:
+                return handle, self._plan(scene, handle, arcs)
+            except CannotDo:
+                if not any(looks):
+                    raise
+                handle = self._seen_again(scene, handle)
+
     def _plan(self, scene: PlanningScene, handle: Handle, arcs: list[Arc]) -> PinchPlan:
         checker = _checker_without(scene, _door(scene, handle, arcs[0].radius))
         return plan_grip(scene, handle, arcs, self.goal - self.angle, checker)
@@ -93,7 +113,8 @@ class Swinging:
         way = self.arc.tangent if self.arc else self.sense * handle.panel.normal
         tcp, wanted = scene.state.tcp_pose(), self.goal - began
         bend = (SWINGING.known_doubt, self.arc.curvature) if self.arc else (SWINGING.curvature_doubt, NO_BEND)
-        move = GuidedMove(tcp, pinch.point, way, pinch.zero, self.limit, *bend)
+        flange = transform(invert(tcp), scene.kinematics.flange(scene.state.joints())[:3, 3])
+        move = GuidedMove(tcp, pinch.point, way, pinch.zero, self.limit, *bend, flange)
         try:
             self._go(pinch, move, wanted, feeling=True)
             if move.ending != "asked":
@@ -131,7 +152,8 @@ class Swinging:
 
         def fastest() -> float:
             gentle = SWINGING.speed_per_newton * self.limit if self.seeks_stop else np.inf
-            return min(SWINGING.speed, SWINGING.turning_speed * move.arc.radius, gentle)
+            turning = min(SWINGING.turning_speed, JOINT_SPEED / _gearing(pinch.scene, move.arc))
+            return min(SWINGING.speed, turning * move.arc.radius, gentle)
 
         pinch.executor.enter("swing")
         pinch.executor.stream(move.controller(left, fastest), ON_A_CONTROL, allowance=self.limit)
@@ -158,13 +180,23 @@ class Swinging:
         if sighting.decided and sighting.absent_share > MOVED_OFF:
             message = f"{self.summary}, but the handle is no longer at {describe(position)}: it moved when let go."
             raise CannotDo(Code.DISPLACED, f"{message} A lid stays open only past upright.", angle=None)
+        scene.world.assume(moved.cloud[~sight(scene.views, moved.cloud.points)[1]])  # the hand may hide it
         seen, further = self._squared(scene.world.latest, moved)
-        if abs(further or 0.0) > SWINGING.good_enough and look_at(executor, scene, position, normal):
-            seen, further = self._squared(scene.world.latest, moved)
+        in_doubt = self.arc is not None and (further is None or abs(self._shown(seen) - self.angle) > DOUBTFUL)
+        if in_doubt and look_at(executor, scene, position, normal):
+            closer = self._squared(scene.world.latest, moved)
+            seen, further = (seen, further) if closer[1] is None else closer
         if further is None and not sighting.decided:
             raise CannotDo(Code.UNCONFIRMED, f"{self.summary}, but no camera shows whether it stayed there. Look.")
-        self.angle += further or 0.0
+        if further is not None:
+            self.angle = self._shown(seen)
         return seen
+
+    def _shown(self, handle: Handle) -> float:
+        """The angle that a door's normal tells. The hand's own turn does not: a knob turns between the pads."""
+        assert self.arc is not None and self._faced is not None
+        expected, normal = rotation_about(self.arc.axis, self.angle) @ self._faced, handle.panel.normal
+        return self.angle + float(np.arctan2(np.cross(expected, normal) @ self.arc.axis, expected @ normal))
 
     def _squared(self, cloud: Cloud, handle: Handle) -> tuple[Handle, float | None]:
         """With its door's normal as a cloud shows it, and the radians by which that is further round."""
@@ -172,6 +204,13 @@ class Swinging:
         if self.arc is None or (turn := turn_of(cloud, panel, self.arc.axis, self.arc.centre - panel.foot)) is None:
             return handle, None
         return replace(handle, panel=Panel(panel.foot, rotation_about(self.arc.axis, turn) @ panel.normal)), turn
+
+
+def _gearing(scene: PlanningScene, arc: Arc) -> float:
+    """The radians that the fastest joint now turns for each radian of an arc."""
+    joints, step = scene.state.joints(), 0.002 / arc.radius
+    ahead = scene.kinematics.solve(arc.motion(step) @ scene.kinematics.pose(joints), joints)
+    return float(np.nan_to_num(np.abs(ahead - joints).max() / step, nan=1.0))  # the stream refuses what is out of reach
 
 
 def _door(scene: PlanningScene, handle: Handle, radius: float) -> Array:
