@@ -14,10 +14,14 @@ DEFAULT_SEEDS = "1-10"
 
 
 def evaluate(
-    suite: Annotated[str, typer.Argument(help="manipulation, lab, workflows, a plug-in's name, or file.py:NAME.")],
+    suite: Annotated[
+        str, typer.Argument(help="manipulation, lab, libero, workflows, a plug-in's name, or file.py:NAME.")
+    ],
     agent: sweeps.AgentOption = "reference",
     seeds: Annotated[str | None, Option(help=f"Such as 1,2,5-9 or random:20. Default: {DEFAULT_SEEDS}.")] = None,
-    task: Annotated[list[str] | None, Option("--task", "--tasks", help="Only these tasks. Repeatable.")] = None,
+    task: Annotated[
+        list[str] | None, Option("--task", "--tasks", help="Only these tasks or groups. Repeatable.")
+    ] = None,
     split: Annotated[str, Option(help="The scenes: hidden, development or both.")] = "hidden",
     tier: shared.TierOption = "T2",
     max_calls: Annotated[int | None, Option(min=0, help="For each episode. Default: the task's.")] = None,
@@ -44,6 +48,7 @@ def evaluate(
     from bridge.evaluation.results.comparison import compare
     from bridge.evaluation.results.files import PAGE, load_results, write_page
     from bridge.evaluation.results.tables import comparison_table, tables_of
+    from bridge.evaluation.suites import load_suite
     from bridge.evaluation.sweep import find_unfinished, run_sweep
 
     if list_tasks:
@@ -81,13 +86,15 @@ def evaluate(
         typer.echo(f"Sweep in {folder}", err=True)
         results = run_sweep(plan, folder, cluster, show, reports)
     comparison = compare(results, earlier[0], (plan, earlier[1])) if earlier else None
-    if comparison:
-        write_page(results, folder, comparison)
+    own_tables = load_suite(plan.suite).tables
+    more = own_tables(results) if own_tables else ()
+    if comparison or more:
+        write_page(results, folder, comparison, more)
     if as_json:
         paired = {"comparison": comparison.model_dump(mode="json")} if comparison else {}
         typer.echo(json.dumps(results.model_dump(mode="json") | paired))
     else:
-        tables = [*tables_of(results), *([comparison_table(comparison)] if comparison else [])]
+        tables = [*tables_of(results), *more, *([comparison_table(comparison)] if comparison else [])]
         typer.echo("\n\n".join([*map(str, tables), f"Plan: {results.plan}\nPage: {folder / PAGE}"]))
     if lost := sum(episode.infrastructure for episode in results.episodes):
         raise ArmbridgeError(f"the infrastructure failed {lost} episodes. To run those again, add --out {folder}")

@@ -38,6 +38,7 @@ class Setting:
     budget: Budget
     hidden: tuple[Path, ...] | None = None  # what the agent and its submitted code cannot read
     plan: str | None = None  # the sweep's hash
+    hinted: bool = False  # the agent is the task's reference, and gets the instance's hints
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ def run_episode(
         raise ArmbridgeError(f"task {task.name} has no reference solution: give a solver")
     with tempfile.TemporaryDirectory(prefix="armbridge-") as spare:
         folder = Path(record or spare).absolute()
-        with open_stage(Setting(task, seed, split, tier, task.budget), folder) as stage:
+        setting = Setting(task, seed, split, tier, task.budget, hinted=solver is task.reference)
+        with open_stage(setting, folder) as stage:
             try:
                 with contextlib.chdir(stage.scratch.work):
                     solve(solver, Cell(stage.gate), stage.instruction)
@@ -83,7 +85,7 @@ def run_isolated(setting: Setting, agent: Agent, suite: str, folder: Path, memor
     is_reference = agent.kind == "reference"
     launcher = idle_launcher(suite if is_reference else "")
     launcher.await_ready()
-    with open_stage(setting, folder, agent.fresh) as stage:
+    with open_stage(replace(setting, hinted=is_reference), folder, agent.fresh) as stage:
         card = {
             "instruction": stage.instruction,
             "budget": setting.budget.model_dump() | {"wall_seconds": setting.budget.wall_seconds or LONGEST_EPISODE},
@@ -107,8 +109,10 @@ def open_stage(setting: Setting, folder: Path, fresh: Agent | None = None) -> It
         judge = JudgedBackend(task, instance, partial(collect, scratch.work), setting.hidden, hand_over)
         instruction = _with_contract(str(instance.instruction), task)
         episode = {"task": task.name, "seed": setting.seed, "split": setting.split, "plan": setting.plan}
+        hints = instance.hints if setting.hinted else ()
+        episode |= {"hinted": True} if hints else {}
         tier = min(setting.tier, task.tier)
-        options: dict[str, Any] = {"tier": tier, "budget": setting.budget, "tools": instance.tools}
+        options: dict[str, Any] = {"tier": tier, "budget": setting.budget, "tools": [*instance.tools, *hints]}
         try:
             for name, data in instance.files.items():
                 (scratch.work / name).parent.mkdir(parents=True, exist_ok=True)

@@ -125,18 +125,25 @@ def make_plan(
     hide: Sequence[Path] = (),
     confine: bool = True,
 ) -> Plan:
-    """`tasks`: by default all. `budget`: fields to replace in every task's."""
+    """`tasks`: names of tasks or groups; by default all. `budget`: fields to replace in every task's."""
     for option, given, choices in (("split", split, SPLITS), ("tier", tier, get_args(Tier))):
         if given not in choices:
             raise ArmbridgeError(f"{option} is {given!r:.40}; it must be one of {', '.join(choices)}")
     numbers, drawn = read_seeds(seeds)
     found = load_suite(reference := locate_suite(suite))
-    chosen = [found.task(name) for name in dict.fromkeys(tasks)] or found.tasks
+    found = found.prepare() if found.prepare else found
+    chosen = list({task.name: task for name in tasks for task in found.select(name)}.values()) or found.tasks
+    if agent.kind == "reference" and found.reference_label:
+        agent = agent.model_copy(update={"label": found.reference_label})
     if len(chosen) * len(numbers) * len(SPLITS[split]) > MAX_EPISODES:
         raise ArmbridgeError(f"a sweep may have at most {MAX_EPISODES:,} episodes")
     if agent.kind == "reference" and (lacking := [task.name for task in chosen if task.reference is None]):
         raise ArmbridgeError(f"there is no reference solution for {', '.join(lacking)}: name an agent with --agent")
-    secrets = [*hide, *filter(None, [key_in_environment()])]  # with the key, an agent could sign a forgery
+    secrets = [
+        *hide,
+        *found.private,
+        *filter(None, [key_in_environment()]),
+    ]  # with the key, an agent could sign a forgery
     return Plan(
         name=found.name,
         suite=reference,

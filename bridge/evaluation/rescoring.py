@@ -114,7 +114,8 @@ def _judge_again(folder: Path, hidden: tuple[Path, ...] | None, task: Task, seed
     hand_over = partial(_replay_fresh_agent, folder / HANDED_OVER, hidden)
     judge = JudgedBackend(task, instance, partial(_stored_artifact, record), hidden, hand_over)
     judge.record = record.folder
-    return replay(record.folder, judge, tools=instance.tools, judged=True)
+    hints = instance.hints if record.start["metadata"]["episode"].get("hinted") else ()
+    return replay(record.folder, judge, tools=[*instance.tools, *hints], judged=True)
 
 
 def _replay_fresh_agent(

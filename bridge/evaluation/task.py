@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
@@ -18,6 +19,7 @@ from bridge.record import Record
 Split = Literal["development", "hidden"]
 Solver = Callable[[Cell, str], object]
 
+MAX_LISTED = 60  # tasks in one message
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
@@ -61,6 +63,7 @@ class Instance:
     truth: Any = None  # hidden parameters, for the verifier
     files: Mapping[str, bytes] = field(default_factory=dict)  # put into the agent's working folder
     tools: Sequence[Tool] = ()  # offered beside the installed ones
+    hints: Sequence[Tool] = ()  # offered to the task's reference alone, so they may tell the true state
 
 
 def _nothing_to_load(function: str, **limits: Any) -> Callable[..., Any]:
@@ -137,16 +140,27 @@ class Task:
             built = Instance(built)
         if not isinstance(built.backend, Backend):
             raise ArmbridgeError(f"task {self.name} built a {type(built.backend).__name__}, not a backend")
-        return Instance(built.backend, built.instruction or self.instruction, built.truth, built.files, built.tools)
+        return replace(built, instruction=built.instruction or self.instruction)
 
 
 @dataclass(frozen=True)
 class Suite:
-    """A catalogue of tasks."""
+    """A catalogue of tasks.
+
+    prepare: for a suite that needs the user's own files. It runs before a sweep, and gives the same tasks with
+        what those files add, or raises an `ArmbridgeError` that says what is missing.
+    private: paths that no agent may read.
+    reference_label: what results call the reference agent, as they must if it gets hints.
+    tables: from a sweep's `Results` to more tables for the terminal and the page.
+    """
 
     name: str
     tasks: Sequence[Task]
     description: str = ""
+    prepare: "Callable[[], Suite] | None" = None
+    private: Sequence[Path] = ()
+    reference_label: str | None = None
+    tables: Callable[[Any], Sequence[Any]] | None = None
 
     def __post_init__(self) -> None:
         _require_plain("a suite", self.name)
@@ -158,7 +172,14 @@ class Suite:
         for task in self.tasks:
             if task.name == name:
                 return task
-        raise ArmbridgeError(f"{name!r} is not a task of {self.name}: {', '.join(task.name for task in self.tasks)}")
+        names = ", ".join(task.name for task in self.tasks[:MAX_LISTED])
+        more = f" and {len(self.tasks) - MAX_LISTED} more, which --list shows" * (len(self.tasks) > MAX_LISTED)
+        raise ArmbridgeError(f"{name!r} is not a task of {self.name}: {names}{more}")
+
+    def select(self, name: str) -> list[Task]:
+        """The task of this name, or else all those of this group."""
+        named = [task for task in self.tasks if task.name == name]
+        return named or [task for task in self.tasks if task.group == name] or [self.task(name)]
 
 
 def _require_plain(what: str, name: object) -> None:

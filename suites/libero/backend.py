@@ -1,118 +1,86 @@
-"""LIBERO's scenes and goal checks, from a checkout of it, with the UR5e in place of its Panda."""
+"""LIBERO's scenes and goal checks, from a checkout of it."""
 
-import os
-import sys
-from collections.abc import Mapping
-from functools import cache
-from importlib import import_module
+from functools import partial
+from importlib.metadata import version
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-import numpy as np
-
-from bridge.config import CameraCalibration
-from bridge.errors import ArmbridgeError, import_extra
+from bridge.errors import ArmbridgeError
+from bridge.motion.trajectory import TICK
 from bridge.sim_backend.backend import Sensors
-from bridge.sim_backend.model import HOME
 
-from ..robosuite.backend import EnvironmentBackend
-from ..robosuite.environment import TOOL, Arena, make_environment
-from ..robosuite.loading import load_robosuite
+from ..robosuite.backend import EnvironmentBackend, Rig, ur5e_rig
+from ..robosuite.environment import Arena
+from .checkout import SUITES, Checkout
+from .loading import make_libero
+from .panda import panda_rig
 
 FLOOR, TABLE = Arena((0.58, 0.0, 0.0), (0.5, 0.42, 0.68)), Arena((0.6, 0.0, -0.012), (0.45, 0.35, 0.8))
-ARENAS = {"libero_object": FLOOR, "libero_spatial": TABLE, "libero_goal": TABLE}
-START = HOME - (0, 0, 0, 0, 0, TOOL.yaw)  # robosuite's own start would be down among the objects
+UR5E_ARENAS = {"libero_object": FLOOR, "libero_spatial": TABLE, "libero_goal": TABLE}
+CHECK_TICKS = round(1 / 20 / TICK)  # LIBERO checks its goal after each of 20 actions a second
+LAMPS = 5  # the group of the sites that LIBERO lights, as a stove's burner
 
 
 class LiberoBackend(EnvironmentBackend):
-    """`task` is a suite and a BDDL file's name, such as libero_goal/put_the_bowl_on_the_plate."""
+    """`task` is a suite and a BDDL file's name, such as libero_goal/put_the_bowl_on_the_plate.
+
+    robot: "panda" is LIBERO as it is published, where the seed picks one of its stored starting states and a goal
+        counts once it has been met. "ur5e" has Armbridge's arm and cameras, for three of the five suites.
+    """
 
     name = "libero"
 
     def __init__(
-        self, task: str = "", seed: int = 0, sensors: Sensors = "ideal", checkout: str | Path | None = None
+        self,
+        task: str = "",
+        seed: int = 0,
+        sensors: Sensors = "ideal",
+        checkout: str | Path | None = None,
+        *,
+        robot: str = "ur5e",
     ) -> None:
-        package = _package_in(checkout or os.environ.get("LIBERO_CHECKOUT"))
-        files = {
-            f"{suite}/{file.stem}": file for suite in ARENAS for file in package.glob(f"bddl_files/{suite}/*.bddl")
-        }
-        if not isinstance(task, str) or task not in files:
-            raise ArmbridgeError(
-                f"task is {task!r}; it must be SUITE/NAME for a file {package}/bddl_files/SUITE/NAME.bddl, "
-                f"where SUITE is one of {', '.join(ARENAS)}"
-            )
-        self.instruction = files[task].stem.replace("_", " ")
+        if robot not in ("ur5e", "panda"):
+            raise ArmbridgeError(f"robot is {robot!r}; it must be ur5e or panda")
+        copy, self._is_published = Checkout(checkout), robot == "panda"
+        problem = copy.problem(task, SUITES if self._is_published else tuple(UR5E_ARENAS))
 
-        def make(mountings: Mapping[str, CameraCalibration]) -> Any:
-            return _make(package, files[task], seed, mountings)
+        def build() -> Rig:
+            if self._is_published:
+                return panda_rig(copy, problem, int(seed))
+            return ur5e_rig(UR5E_ARENAS[problem.suite], partial(make_libero, copy, problem, seed, "UR5e"))
 
-        super().__init__(task, seed, sensors, ARENAS[files[task].parent.name], make)
+        super().__init__(task, seed, sensors, build)
+        self.instruction, self._source = problem.instruction, {"libero": copy.commit}
+        self._met_at: float | None = None
+        if self._is_published:
+            self._options["robot"] = robot
+            self._source |= {"task_hash": problem.digest(), "mujoco": version("mujoco")}
+            self._show_lamps()
+            self._plant.on_step = self._watch_goal
 
+    def describe(self) -> dict[str, Any]:
+        return {**super().describe(), **self._source}
 
-def _package_in(checkout: str | Path | None) -> Path:
-    package = Path(checkout or "").expanduser().absolute() / "libero" / "libero"
-    if not checkout or not (package / "envs" / "bddl_base_domain.py").is_file():
-        raise ArmbridgeError(
-            f"checkout is {checkout and str(checkout)!r}; give it, or set LIBERO_CHECKOUT, to a clone of "
-            "https://github.com/Lifelong-Robot-Learning/LIBERO"
-        )
-    return package
+    def verdict(self) -> dict[str, Any]:
+        found = super().verdict()
+        if not self._is_published:
+            return found
+        if (holds := found["success"]) and self._met_at is None:
+            self._met_at = self.clock.now()
+        if not holds and self._met_at is not None:
+            reason = f"{self.name}'s success check for {self._options['task']} passed after {self._met_at:.2f} s"
+            found = {"success": True, "reason": f"{reason}, and does not at the end"}
+        return {**found, "holds": holds, "met_at": self._met_at, "libero": self._source["libero"]}
 
+    def _watch_goal(self) -> None:
+        if self._plant.ticks % CHECK_TICKS == 0:
+            self.environment._post_process()
+            if self._met_at is None and self.environment._check_success():
+                self._met_at = self.clock.now()
 
-def _make(package: Path, file: Path, seed: int, mountings: Mapping[str, CameraCalibration]) -> Any:
-    domain = _load_libero(package)
-    problem = domain.BDDLUtils.robosuite_parse_problem(str(file))["problem_name"]
-    stock = domain.TASK_MAPPING[problem]
-    callers_state = np.random.get_state()
-    np.random.seed(seed)  # LIBERO places its objects with numpy's global generator
-    try:
-        return make_environment(stock, mountings, bddl_file_name=str(file), seed=seed)
-    except (OSError, ValueError) as error:
-        raise ArmbridgeError(f"LIBERO cannot build {file.stem}: {' '.join(str(error).split())}") from error
-    finally:
-        np.random.set_state(callers_state)
-
-
-@cache
-def _load_libero(package: Path) -> ModuleType:
-    """Import its environments alone. Its packages' own start-up code prompts, and imports training libraries."""
-    if "libero" in sys.modules:
-        raise ArmbridgeError("another LIBERO is already imported in this process")
-    for dependency in ("bddl", "easydict"):
-        import_extra(dependency, "libero")
-    _offer_robosuite_1_4()
-    for name, folder in (
-        ("libero", package.parent),
-        ("libero.libero", package),
-        ("libero.libero.envs", package / "envs"),
-    ):
-        _add_module(name, __path__=[str(folder)])
-    import_module("libero.libero.envs.problems")
-    return import_module("libero.libero.envs.bddl_base_domain")
-
-
-def _offer_robosuite_1_4() -> None:
-    """The two classes that LIBERO builds on and robosuite 1.5 dropped, and the UR5e under LIBERO's names."""
-    robosuite = load_robosuite()
-    base, fixed = robosuite.environments.manipulation.manipulation_env.ManipulationEnv, robosuite.robots.FixedBaseRobot
-
-    def __init__(self: Any, mount_types: str, **options: Any) -> None:
-        controllers = robosuite.load_composite_controller_config(robot="UR5e")
-        base.__init__(self, base_types=mount_types, **{**options, "controller_configs": controllers})
-
-    single_arm = type(base)("SingleArmEnv", (base,), {"__init__": __init__})
-    _add_module("robosuite.environments.manipulation.single_arm_env", SingleArmEnv=single_arm)
-    _add_module("robosuite.robots.single_arm", SingleArm=fixed)
-    arm = robosuite.models.robots.UR5e
-    for name, mount in (("MountedUR5e", "RethinkMount"), ("OnTheGroundUR5e", "NullMount")):
-        type(arm)(name, (arm,), {"default_base": mount, "init_qpos": START})  # its metaclass registers it
-        robosuite.robots.ROBOT_CLASS_MAPPING[name] = fixed
-
-
-def _add_module(name: str, **contents: object) -> None:
-    sys.modules[name] = module = ModuleType(name)
-    vars(module).update(contents)
-    parent, _, child = name.rpartition(".")
-    if parent:
-        setattr(sys.modules[parent], child, module)
+    def _show_lamps(self) -> None:
+        for owner in map(self.environment.get_object, self.environment.visualization_sites_list):
+            for site, _ in owner.object_properties["vis_site_names"].values():
+                self.model.site(site).group = LAMPS
+        self.cameras.draw_sites(LAMPS)
+        self.environment._post_process()

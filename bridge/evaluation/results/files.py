@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
@@ -9,7 +10,7 @@ import jinja2
 from bridge.evaluation.results.comparison import Comparison
 from bridge.evaluation.results.episodes import EpisodeResult
 from bridge.evaluation.results.summary import FORMAT_VERSION, Results
-from bridge.evaluation.results.tables import comparison_table, tables_of
+from bridge.evaluation.results.tables import Table, comparison_table, tables_of
 from bridge.record.output import replacing
 from bridge.record.stored import load_stored
 from bridge.text import printable
@@ -40,7 +41,7 @@ def _cell(value: object) -> object:
     return f"'{printable(value)}" if value.lstrip().startswith(("=", "+", "-", "@")) else printable(value)
 
 
-def write_page(results: Results, folder: Path, against: Comparison | None = None) -> None:
+def write_page(results: Results, folder: Path, against: Comparison | None = None, more: Sequence[Table] = ()) -> None:
     pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
 
     def links(episode: EpisodeResult) -> dict[str, str]:
@@ -48,7 +49,7 @@ def write_page(results: Results, folder: Path, against: Comparison | None = None
         paths = {label: f"{episode.record}/{file}" for label, file in files.items() if episode.record}
         return {label: path for label, path in paths.items() if (folder / path).exists()}
 
-    tables = [*tables_of(results), *([comparison_table(against)] if against else [])]
+    tables = [*more, *tables_of(results), *([comparison_table(against)] if against else [])]
     page = pages.get_template("page.html").render(results=results, tables=tables, links=links)
     with replacing(folder / PAGE, ".html") as partial:
         partial.write_text(page, encoding="utf-8")
