@@ -191,6 +191,38 @@ class Placing:
 
 
 @dataclass(frozen=True)
+class Dropping:
+    viewing_heights: tuple[float, ...] = (0.12, 0.18, 0.25, 0.35)  # of the object above the spot
+    headroom: float = 0.15  # above the longest fall, up to which the way down may begin
+    room: float = 0.008  # round the object and the hand where it does
+    hand_room: float = 0.003  # and round the hand where it ends
+    fewest_points: int = 20  # that must be seen of the object where it fell
+    off_centre: float = 0.05  # that it may lie from the spot, or half its length if that is more
+    perched: float = 0.02  # higher than its diagonal, at which its top shows that it has caught on something
+
+
+@dataclass(frozen=True)
+class Drawers:
+    front: tuple[float, float] = (0.03, 0.08)  # up and along from a handle, within which its drawer's front is sought
+    depth: float = 0.05  # behind the handle, likewise
+    handle: tuple[float, float, float] = (0.025, 0.025, 0.025)  # from the mark, within which a handle is measured
+    thickness: float = 0.014  # behind its outermost point, that counts as the handle
+    half_width: float = 0.25  # of a drawer, at most
+    pitches: tuple[float, ...] = tuple(radians(angle) for angle in (0, 12, 24, 36, 50, 65))  # of the fingers, down
+    yaws: tuple[float, ...] = tuple(radians(angle) for angle in (0, 25, -25, 50, -50))  # from square to the front
+    best_pitch: float = radians(36)  # for pushing
+    steepest_pinch: float = radians(25)  # with the jaw upright
+    bite: float = 0.009  # of the fingertips past the handle's middle
+    spare: float = 0.022  # wider than the handle that the fingers come in: its underside is unseen
+    gap: float = 0.006  # that closed fingertips keep from it as they come
+    standoff: float = 0.045
+    press: float = 10.0  # on top of a handle that is drawn out by friction
+    landing_speed: float = 0.02  # m/s
+    dragging: float = 1.5  # what that costs, against 1 for a radian aslant
+    shortfall: float = 60.0  # and each metre of the slide for which the hand seems to have no room
+
+
+@dataclass(frozen=True)
 class Pinching:
     force: float = 20.0
     standoff: float = 0.035  # back along the fingers, where the straight approach begins
@@ -379,6 +411,7 @@ PINCHING, SLIDING, TURNING = Pinching(), Sliding(), Turning()
 ROUTING, ORIENTING, GUIDING = Routing(), Orienting(), Guiding()
 SWINGING, PUSHING, WIPING, POURING = Swinging(), Pushing(), Wiping(), Pouring()
 UPENDING = Upending()
+DROPPING, DRAWERS = Dropping(), Drawers()
 
 
 def for_the_record() -> dict[str, dict[str, Any]]:
