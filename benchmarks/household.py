@@ -131,7 +131,11 @@ def screwdriver(draw):
 def wrench(draw):
     length, thickness = draw(0.15, 0.24), draw(0.007, 0.011)
     jaws = [block((0.03, 0.014, thickness + 0.004), (length / 2 + 0.015, side * 0.017, 0)) for side in (1, -1)]
-    return [block((length, 0.018, thickness)), block((0.025, 0.048, thickness + 0.004), (length / 2, 0, 0)), *jaws], STEEL
+    return [
+        block((length, 0.018, thickness)),
+        block((0.025, 0.048, thickness + 0.004), (length / 2, 0, 0)),
+        *jaws,
+    ], STEEL
 
 
 def spoon(draw):
@@ -185,7 +189,10 @@ def chain(draw):
 
 def padlock(draw):
     width = draw(0.035, 0.05)
-    return [block((0.8 * width, width, 0.022)), *loop((0.6 * width, 0, 0), (0, 0.3 * width, 0), (0.025, 0, 0), 0.004)], 5000
+    return [
+        block((0.8 * width, width, 0.022)),
+        *loop((0.6 * width, 0, 0), (0, 0.3 * width, 0), (0.025, 0, 0), 0.004),
+    ], 5000
 
 
 def brick(draw):

@@ -70,6 +70,8 @@ def main(arguments=None):
                 thing = draw_pick(layout, seed).target
                 kind = f"{thing.family}, {thing.mass:.2f} kg, friction {thing.friction:.1f}"
                 print(f"  {layout} {seed} ({kind}): {episode.failure}: {episode.detail}", flush=True)
+            else:
+                print(f"  {layout} {seed}: placed {episode.error * 1000:.1f} mm off", flush=True)
         done = [episode for episode in episodes if episode.failure is None]
         print(f"{layout}, {options.sensors} sensors: {shared.rate(len(done), len(episodes))}")
         print(f"  false claims: {sum(episode.false_claim for episode in episodes)}")

@@ -16,6 +16,7 @@ from scipy.spatial.transform import Rotation
 import bridge
 from benchmarks import shared
 from benchmarks.pick_and_place import ELSEWHERE, TIPPED, Episode
+from bridge.contract import Code
 from bridge.geometry import UP, make_pose, rotation_about
 from bridge.motion.gripper import gripper_of
 from bridge.robots.robotiq import ROBOTIQ_2F85
@@ -112,6 +113,7 @@ def report_alone(items, options):
             causes[episode.failure].append(item.name)
             print(f"  {seed} {item.name}: {episode.failure}: {episode.detail}", flush=True)
         else:
+            print(f"  {seed} {item.name}: placed {episode.error * 1000:.1f} mm off", flush=True)
             errors.append(episode.error)
             tipped += episode.detail == "tipped"
     print(f"alone, {options.sensors} sensors, picked and placed: {shared.rate(len(errors), options.count)}")
@@ -155,7 +157,7 @@ def clear_heap(backend, cell, names, random, note):
         tally.false_claims += result.status == "ok" and not holds
         if result.status == "ok":
             result = cell.call("place", position=CLEARING_SPOT)
-        if cell.observe().robot.gripping:
+        if cell.observe().robot.gripping or result.code == Code.UNCONFIRMED:
             cell.call("gripper", width=gripper_of(backend.config).max_width)
         backend.clock.sleep(0.5)
         arrived = [each for each in left if data.body(each).xipos[1] < FAR_SIDE and data.body(each).xipos[2] > 0]
@@ -194,6 +196,7 @@ def report_heaps(items, options):
         backend.clock.sleep(0.5)
         with bridge.connect(backend, quiet=True) as cell:
             tallies.append(clear_heap(backend, cell, names, np.random.default_rng(seed), note))
+        print(f"  {seed}: {tallies[-1]}", flush=True)
     total = Clearing(*np.sum([list(vars(tally).values()) for tally in tallies], axis=0))
     print(f"heaps, {options.sensors} sensors, cleared: {shared.rate(total.cleared, total.objects)}")
     print(f"  grasps that held to the far side of the table: {shared.rate(total.held, max(total.grasps, 1))}")
