@@ -80,6 +80,9 @@ class Yielding:
 @dataclass(frozen=True)
 class Holding:
     force: float = 80.0
+    light_force: float = 30.0  # a hard grip rolls a light thing over, or squeezes it out
+    slight_bite: float = 0.016  # of the pads over an object, below which it may
+    densest: float = 7800.0  # kg/m^3 that a thing is taken to have before it is weighed: steel's
     force_per_kilogram: float = 160.0  # holds at a friction of 0.4 and 1 g, with a margin of six for twisting
     friction: float = 0.4  # the least that is counted on
     contact_radius: float = 0.005  # at which a pad's friction resists a turn
@@ -128,6 +131,8 @@ class Lifting:
     nearby: float = 0.2  # round the grasp, in which points may belong to the object
     at_the_object: float = 0.06  # from the grasp, within which a contact is a miss and not a collision
     return_speed: float = 0.05  # m/s
+    unswinging_speed: float = 0.07  # at which a swung object is put back, and turns back between the pads
+    rolled: float = 0.15  # from its mark, within which an object is looked for after a miss
     withdrawal: tuple[float, float] = (0.02, 0.1)  # after a miss
 
 
@@ -136,12 +141,13 @@ class Upending:
     flattest: float = 4.2  # a box's width over its height, beyond which the fingertips slip before it balances
     spare: float = 0.008  # by which it must then be narrower than the open fingers
     opening: float = 0.03  # the fingertips stand apart along the edge, so that the box does not swing
-    insets: tuple[float, ...] = (0.006, 0.011)  # from the edge, up to which they press at each try: edges are round
+    insets: tuple[float, ...] = (0.007, 0.009, 0.012)  # from the edge, at each try: edges are round
     looking_distance: float = 0.11
     hover: float = 0.01
     touch: float = 5.0
     press: float = 32.0  # the less it is beside the box's weight, the more the fingertips rely on friction
     last_press: float = 8.0
+    slack: float = 0.3  # the share of that force below which the fingertips only press, until the base may slide
     speed: float = 0.018  # m/s round the pivot
     smoothing: float = 0.4  # the weight of each new reading of force
     sliding: tuple[float, float] = (radians(30), radians(60))  # between these the box's base begins to slide
@@ -161,13 +167,13 @@ class Placing:
     hovers: tuple[float, ...] = (0.06, 0.025, 0.012)
     search_from: float = 0.007  # above the expected landing
     search_to: float = 0.025  # and below it
-    leeways: tuple[float, ...] = (0.005, 0.0025)  # of room that the search needs, or it could end in the air
+    leeways: tuple[float, ...] = (0.012, 0.005, 0.0025)  # of room that the search needs, or it could end in the air
     landing_speed: float = 0.035  # m/s
     touch: float = 2.5
     touch_per_kilogram: float = 2.0
     expected_within: float = 0.003  # of the expected height, a touch needs no further proof
     probe: float = 0.003  # by which the hand rises to see whether a touch goes away
-    probes: int = 3
+    pressing_on: tuple[float, ...] = (4.0, 8.0, 12.0)  # more than a touch, as a thing that lands on one end lies down
     borne_share: float = 0.4  # of the touch that must go then
     repeats_within: float = 0.001  # or of the touch before, which drift does not repeat
     searches: int = 3

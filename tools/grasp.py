@@ -4,8 +4,8 @@ from bridge.errors import CannotDo
 from bridge.gate.context import Tool, ToolContext
 from bridge.geometry import triple
 from bridge.grasping.attached import AttachedObject
+from bridge.grasping.load import first_force, force_after_slip
 from bridge.grasping.signals import describe_signals, holding
-from bridge.parameters import HOLDING, LIFTING
 from bridge.steps.approaching import make_approach
 from bridge.steps.carrying import require_empty_hand, require_still_held
 from bridge.steps.confirming import Lifted, sense_before
@@ -35,9 +35,10 @@ def grasp(context: ToolContext, request: Grasp) -> GraspResult:
 
 def pick_up(context: ToolContext, target: Target, reach: Reach, wanted_force: float | None = None) -> Lifted:
     """`place` and `pour` take their new grips with this too. With no force in newtons, the grip suits the weight."""
-    executor, scene, force = context.executor, context.scene, wanted_force or HOLDING.force
+    executor, scene, known_force = context.executor, context.scene, wanted_force
     while True:
         target.tried.append(reach.grip)
+        force = known_force or first_force(reach.part, reach.grip.overlap)
         try:
             make_approach(executor, scene, reach.approach, force)
             before = sense_before(executor, scene, reach.part)
@@ -49,8 +50,8 @@ def pick_up(context: ToolContext, target: Target, reach: Reach, wanted_force: fl
             require_still_held(executor, scene)
             return lifted
         except CannotDo as miss:
-            if miss.code == Code.SLIPPED and wanted_force is None and scene.attached and not scene.attached.squeezed:
-                force *= LIFTING.firmer
+            if miss.code == Code.SLIPPED and wanted_force is None and scene.attached:
+                known_force = force_after_slip(scene.attached)
             reach = next_grasp(executor, scene, target, reach, miss)
 
 

@@ -1,10 +1,14 @@
 """What the wrist's reading says of a load, and the grip and the acceleration that suit it."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from bridge.geometry import GRAVITY, UP, Array
+from bridge.geometry import GRAVITY, UP, Array, norm
 from bridge.grasping.attached import AttachedObject
-from bridge.parameters import FEELING, HOLDING
+from bridge.parameters import FEELING, HOLDING, LIFTING
+from bridge.perception.cloud import COLUMN, column_tops
+from bridge.perception.segmentation import Part
 
 
 def felt_centre(wrench: Array, flange: Array) -> Array | None:
@@ -29,6 +33,32 @@ def force_for(attached: AttachedObject) -> float:
     """The newtons of grip with which it may be moved at full speed."""
     at_full_speed = HOLDING.margin * (1 + FEELING.peak_acceleration / GRAVITY) * _least_force(attached)
     return max(HOLDING.force_per_kilogram * (attached.mass or 0.0), at_full_speed)
+
+
+def first_force(part: Part, overlap: float) -> float:
+    """The newtons with which to close, `overlap` metres over an object that has not been weighed."""
+    if overlap > HOLDING.slight_bite:
+        return HOLDING.force
+    while part.larger is not None:
+        part = part.larger
+    heights = part.cloud.points[column_tops(part.cloud.points), 2] - part.floor
+    heaviest = HOLDING.densest * COLUMN**2 * heights.sum()
+    return float(np.clip(HOLDING.force_per_kilogram * heaviest, HOLDING.light_force, HOLDING.force))
+
+
+def light_force(attached: AttachedObject) -> float | None:
+    """The newtons that are enough for a thing too light to feel its twist; None for any other, or a soft one."""
+    if attached.mass is None or attached.mass > FEELING.lightest_mass or attached.squeezed:
+        return None
+    twist = attached.mass * GRAVITY * norm(attached.shape.pose[:3, 3])
+    return max(HOLDING.light_force, force_for(replace(attached, twist=twist)))
+
+
+def force_after_slip(attached: AttachedObject) -> float:
+    """Newtons. What is heavy slid for want of friction; what is light was squeezed out."""
+    if attached.squeezed:
+        return attached.force
+    return light_force(attached) or LIFTING.firmer * max(attached.force, HOLDING.force)
 
 
 def acceleration_share(attached: AttachedObject | None) -> float:

@@ -27,6 +27,7 @@ from bridge.steps.carrying import OWN_POINTS
 
 APART = 0.008  # metres from which two surfaces can be told from each other
 OFF_THE_ROBOT = 0.005
+FOOT = 0.03  # metres beside an object within which what it stands on may be part of it
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Before:
     expected: Array  # which of those points are the part's
     views: list[View]
     wrench: Array  # samples
+    support: Cloud  # what it seems to stand on, if that is not the table
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,9 @@ def sense_before(executor: Executor, scene: PlanningScene, part: Part) -> Before
     standing = expected | (near.points[:, 2] > part.floor + near.tolerances)
     wrench = executor.feel(LIFTING.weighing / 2)
     executor.tare.rest_free(wrench.mean(0), 0.0)
-    return Before(part, tcp, near[standing], expected[standing], world.recent_views(), wrench)
+    support = near[~standing]
+    under = KDTree(part.cloud.points[:, :2]).query(support.points[:, :2], distance_upper_bound=FOOT)[0] < FOOT
+    return Before(part, tcp, near[standing], expected[standing], world.recent_views(), wrench, support[under])
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,7 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
     slide = transform(before.tcp, attached.cloud.points[0]) - before.part.cloud.points[0]
     raised = tcp @ invert(before.tcp) @ make_pose(None, slide)
     world, pads = scene.fuse(empty_hand=True), scene.jaws().pads
+    before, attached = _with_its_foot(scene, before, attached, raised)
     taken = _account(scene, before, raised)
     source, turn = before.cloud[taken.claimed], taken.turn
     carried = replace(source, points=taken.after[taken.claimed])
@@ -112,6 +117,7 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
         width=fingers.width,
         mass=mass,
     )
+    among_others = _lies_among_others(world.latest, carried, before)
     if fingers.contact:
         thin = thin_parts_taken(source, world.table, before.views, views)
         whole = Cloud.join([carried, thin.moved(raised if turn is None else turn @ raised)])
@@ -119,7 +125,7 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
         held = TableColours(views, world.table, tcp[:3, 3]).trimmed(held)
         height = top_of(source.points) - before.part.floor
         settling = attached.width - fingers.width > LIFTING.settling
-        seen = _refitted(scene, before, attached, carried, held, turn)
+        seen = _refitted(scene, before, attached, carried, held, turn, among_others)
         squaring = Squaring(source.points, before.views, before.tcp, seen.lay @ attached.lay.T)
         world.assume(before.cloud[taken.expected & ~taken.claimed])
         seen = replace(seen, width=fingers.width, mass=max(mass, 0.0), confirmed=True, settling=settling)
@@ -132,11 +138,27 @@ def confirm_lift(executor: Executor, scene: PlanningScene, before: Before, attac
     dragging = tilt > LIFTING.swung and lowest < before.part.floor + LIFTING.hanging
     dragging |= _has_moved_in(taken.trail, before.views)
     arrived, missing = sight(views, taken.after, np.full(len(taken.after), LIFTING.shift + attached.squeezed / 2))
-    missing &= (taken.expected | taken.claimed) & _lies_among_others(world.latest, carried, before)
+    missing &= (taken.expected | taken.claimed) & among_others
     stood_at = None if centre is None or dragging else centre - (tcp - before.tcp)[:2, 3]
     points, trailing = before.cloud.points, len(taken.trail) > 0
     left_behind, arrived, missing = points[~taken.claimed], points[arrived], points[missing]
     return Lifted(signals, source.points, left_behind, slipping, tilt, dragging, stood_at, trailing, arrived, missing)
+
+
+def _with_its_foot(
+    scene: PlanningScene, before: Before, attached: AttachedObject, raised: Array
+) -> tuple[Before, AttachedObject]:
+    """What it seemed to stand on is its own foot, as a drill's battery is, if that has risen with it."""
+    foot, table = before.support, float(scene.config.table.height_at(*before.tcp[:2, 3]))
+    if (depth := before.part.floor - table) < LIFTING.hanging or len(foot) < LIFTING.other_points:
+        return before, attached
+    was, now = (Sighting.of_cloud(scene.views, each) for each in (foot, foot.moved(raised)))
+    if was.absent_share < HOLDING.left_behind or not now.decided or now.absent_share > LIFTING.astray:
+        return before, attached
+    tcp, part = scene.state.tcp_pose(), Part(Cloud.join([before.part.cloud, foot]), table)
+    expected = np.append(before.expected, np.ones(len(foot), bool))
+    whole = replace(before, part=part, cloud=Cloud.join([before.cloud, foot]), expected=expected)
+    return whole, attached.refitted(part.cloud.moved(raised), (tcp @ attached.base)[2, 3] - depth, tcp)
 
 
 def _account(scene: PlanningScene, before: Before, raised: Array) -> _Taken:
@@ -173,7 +195,13 @@ def _has_moved_in(trail: Cloud, earlier: Sequence[View]) -> bool:
 
 
 def _refitted(
-    scene: PlanningScene, before: Before, attached: AttachedObject, carried: Cloud, held: Cloud, turn: Array | None
+    scene: PlanningScene,
+    before: Before,
+    attached: AttachedObject,
+    carried: Cloud,
+    held: Cloud,
+    turn: Array | None,
+    among_others: bool,
 ) -> AttachedObject:
     """`carried` has the points that were seen before the lift, and `held` those that are left or added after it."""
     tcp = scene.state.tcp_pose()
@@ -183,7 +211,7 @@ def _refitted(
     if turn is None:
         deepest = floor - before.part.floor + float(scene.config.table.height_at(*before.tcp[:2, 3]))
         base = underside(held, floor, scene.views, deepest)
-        if not _lies_among_others(scene.world.latest, carried, before):  # it has feet, even if no camera shows them
+        if not among_others:  # it has feet, even if no camera shows them
             base = min(base, floor)
         return attached.refitted(held, base, tcp)
     seen = attached.refitted(held.moved(invert(turn)), floor, invert(turn) @ tcp)  # its box is fitted upright

@@ -10,7 +10,7 @@ from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
 from bridge.geometry import Array, shifted
 from bridge.grasping.attached import AttachedObject
-from bridge.grasping.load import force_for
+from bridge.grasping.load import force_for, light_force
 from bridge.parameters import EXECUTION, HOLDING, LIFTING
 from bridge.perception.segmentation import Part
 from bridge.steps.moving import clear_line, travel
@@ -71,6 +71,15 @@ def firm_up(executor: Executor, scene: PlanningScene) -> None:
         needed = min(force_for(attached), gripper.max_force)
         if needed > attached.force:
             executor.move_fingers(FingerCommand(0.0, needed, gripper.max_speed), HAND_CONTACT)
+
+
+def ease_grip(executor: Executor, scene: PlanningScene) -> None:
+    """Hold a light object more gently for a carry, unless more than the usual force was asked for."""
+    attached = scene.attached
+    if attached is None or not attached.confirmed or (enough := light_force(attached)) is None:
+        return
+    if enough < attached.force <= HOLDING.force:
+        executor.move_fingers(FingerCommand(0.0, enough, scene.gripper.max_speed), HAND_CONTACT)
 
 
 def back_off(executor: Executor, scene: PlanningScene, opening: float, standoff: Array) -> None:

@@ -40,19 +40,23 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
     allowed = replace(FINGERTIP_CONTACT, attached=seen_part)
     below = shifted(above, -(PLACING.search_from + PLACING.search_to + unseen) * UP)
     touch = PLACING.touch + PLACING.touch_per_kilogram * (UNWEIGHED if attached.mass is None else attached.mass)
-    touched_at = math.inf
-    for _ in range(PLACING.probes):
+    touched_at, is_long = math.inf, attached.shape.half_size[:2].max() > PLACING.long / 2
+    for force in (touch, *(touch + more for more in PLACING.pressing_on)):
         path = clear_line(scene, below, allowed)
-        motion = scene.motion(path, allowed, ContactSearch(-UP, touch), tool_speed=PLACING.landing_speed)
-        if execute(executor, scene, motion).ending != "contact":
-            break
+        motion = scene.motion(path, allowed, ContactSearch(-UP, force), tool_speed=PLACING.landing_speed)
+        try:
+            if execute(executor, scene, motion).ending != "contact":
+                break
+        except CannotDo as error:
+            if error.code == Code.DROPPED and error.fields.get("contact"):
+                return  # the surface knocked it out of the fingers, and the cameras will tell where it lies
+            raise
         lowered = above[2, 3] - scene.state.tcp_pose()[2, 3]
-        as_expected = abs(lowered - PLACING.search_from) < PLACING.expected_within
-        if (
-            as_expected
-            or abs(lowered - touched_at) < PLACING.repeats_within
-            or _is_borne(executor, scene, allowed, touch)
-        ):
+        early = PLACING.search_from - lowered
+        if abs(early) < PLACING.expected_within or abs(lowered - touched_at) < PLACING.repeats_within:
+            return
+        is_on_one_end = is_long and early > 0 and force < touch + PLACING.pressing_on[-1]
+        if not is_on_one_end and _is_borne(executor, scene, allowed, touch):
             return
         touched_at = lowered
     travel(executor, scene, clear_line(scene, above, allowed), allowed, tool_speed=RETURN_SPEED)

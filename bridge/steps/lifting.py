@@ -77,13 +77,15 @@ def _ignoring_its_shape(attached: AttachedObject) -> AllowedCollisions:
     return replace(HAND_CONTACT, attached=replace(attached.shape, pose=np.eye(4), half_size=np.zeros(3)))
 
 
-def put_back(executor: Executor, scene: PlanningScene, path: Array, stood: Cloud, floor: float) -> None:
-    """Down the joint path that it came up, or until it lands: it may have turned. The fingers stay closed.
+def put_back(executor: Executor, scene: PlanningScene, path: Array, stood: Cloud, floor: float, tilt: float) -> None:
+    """Down the joint path that it came up, or until it lands: it has turned by `tilt` radians. The fingers stay closed.
 
     Let go, it settles about where it `stood`, however it hung. So that becomes its shape.
     """
     assert scene.attached is not None
-    follow_unless_blocked(executor, scene.motion(path[::-1], _ignoring_its_shape(scene.attached), end=LIFT_OFF))
+    timing = {"tool_speed": LIFTING.unswinging_speed} if tilt > LIFTING.swung / 2 else {}
+    allowed = _ignoring_its_shape(scene.attached)
+    follow_unless_blocked(executor, scene.motion(path[::-1], allowed, None, end=LIFT_OFF, **timing))
     scene.attach(scene.attached.refitted(stood, floor, scene.state.tcp_pose()))
 
 

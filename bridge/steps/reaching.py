@@ -22,6 +22,7 @@ from bridge.motion.planner import travel_cost
 from bridge.motion.straight import straight_path
 from bridge.motion.timing import SpeedZone
 from bridge.parameters import LIFTING
+from bridge.perception.cloud import Cloud
 from bridge.perception.segmentation import Part, Segmenter, segmenter_of
 from bridge.steps.approaching import Approach
 from bridge.steps.moving import free_path, travel
@@ -32,9 +33,11 @@ APPROACH = SpeedZone(length=0.05, speed=0.3)
 MAX_APPROACHES, MAX_SEARCHES, MAX_PLANS = 200, 4, 8  # the first two are for each round, and the last for all
 PENALTY_COST = 0.15  # what each radian of penalty, as for turning the wrist over, adds to a grasp's cost
 JAMMED_COST = 1.0  # for a grip as tight as one that failed
+LOW_CAMERA_COST, LOW_CAMERA = 0.6, 0.065  # metres above the floor, which leave no room to set the object down
 ARM_ROOM = 0.005
 COARSE = 0.0042  # metres: points less exact than this leave a tight or small grip in doubt
-LOOKING_DISTANCE = 0.1
+LOOKING_DISTANCE, SIDE_DISTANCE = 0.1, 0.16
+FROM_THE_SIDE = unit((2, 0, -1))
 NUDGED, MOST = 0.015, 0.8  # metres that a thing may be from where it was put back; and a share of its points
 OTHER_THINGS = 2.5  # times as many points as the last hypothesis had, which may take in its neighbours
 
@@ -115,7 +118,7 @@ def _candidates(
             yield search, _grasps_up_to(np.inf, scene, target, search)
 
     parts = (target.segmenter or segmenter_of(scene.config))(world, mark.position, mark.colour, target.neighbours)
-    for part in _whole_first(parts, target.bodies[-1]) if target.bodies else parts:
+    for part in _whole_first(parts, target.bodies[-1], world.cloud) if target.bodies else parts:
         if not searches and (load := load_on(part, world.cloud)) is not None:
             message = f"Something rests on the object at {describe(mark.position)}: it lies across it at "
             raise NoGrasp(Code.BLOCKED, f"{message}{describe(load)}. Take that off first.", worth_a_look=False)
@@ -138,14 +141,17 @@ def _candidates(
     yield from poor()
 
 
-def _whole_first(parts: Iterable[Part], body: Array) -> Iterator[Part]:
-    """Hypotheses that leave out much of what an earlier lift has moved come last."""
+def _whole_first(parts: Iterable[Part], body: Array, seen: Cloud) -> Iterator[Part]:
+    """Hypotheses that leave out much of what an earlier lift has moved come last, after all that is seen of that."""
     pieces = []
     for part in parts:
         if np.isfinite(KDTree(part.cloud.points).query(body, distance_upper_bound=NUDGED)[0]).mean() > MOST:
             yield part
         else:
             pieces.append(part)
+    own = seen[np.isfinite(KDTree(body).query(seen.points, distance_upper_bound=NUDGED)[0])]
+    if pieces and len(own) > len(pieces[0].cloud):
+        yield Part(own, min(piece.floor for piece in pieces))
     yield from pieces
 
 
@@ -184,6 +190,7 @@ def _first_reachable(scene: PlanningScene, search: Search, grips: Sequence[Grasp
     goals = ways.reshape(-1, len(start))
     effort = 0.1 * travel_cost(goals - start) + 0.1 * np.maximum(0, scene.kinematics.winding(goals) - np.pi)
     costs = np.tile([grip.cost for grip in grips], 2 * len(ways)) + effort + PENALTY_COST * penalties.ravel()
+    costs += LOW_CAMERA_COST * _has_camera_low(scene, goals, part.floor)
     arm_alone = (
         scene.checker([scene.gripper.max_width / 2], empty_hand=True, support=part.floor)
         .touching(HAND)
@@ -217,14 +224,25 @@ def _first_reachable(scene: PlanningScene, search: Search, grips: Sequence[Grasp
     return None
 
 
+def _has_camera_low(scene: PlanningScene, goals: Array, floor: float) -> Array:
+    is_low, solved = np.zeros(len(goals), bool), np.isfinite(goals[:, 0])
+    for camera in scene.config.cameras.values():
+        if camera.mount == "flange":
+            is_low[solved] |= scene.kinematics.flange(goals[solved])[:, 2] @ camera.pose[:, 3] < floor + LOW_CAMERA
+    return is_low
+
+
 def _viewpoints(scene: PlanningScene, mark: Mark) -> Iterator[Array]:
-    """Tool poses that point at a mark: from above, then from where it was seen."""
+    """Tool poses that point at a mark: from above, from where it was seen, and then from any side that is open."""
     eye = next((view.eye for view in scene.world.views if view.name == mark.camera), mark.position + UP)
     now = scene.state.tcp_pose()
     for approach in (-UP, unit(unit(mark.position - eye) - UP), unit(mark.position - eye)):
         for turn in (0, np.pi / 2):
             rotation = turned_towards(now[:3, :3], approach) @ rotation_about(UP, turn)
             yield make_pose(frame_from_axes(approach, rotation[:, 0]), mark.position - LOOKING_DISTANCE * approach)
+    for heading in np.arange(8) * np.pi / 4:
+        approach = rotation_about(UP, heading) @ FROM_THE_SIDE
+        yield make_pose(frame_from_axes(approach, np.cross(approach, UP)), mark.position - SIDE_DISTANCE * approach)
 
 
 def look_closer(executor: Executor, scene: PlanningScene, poses: Iterator[Array]) -> bool:

@@ -19,10 +19,12 @@ from bridge.motion.collision import Collision, CollisionChecker, CollisionKind
 from bridge.motion.shapes import fixed_shape, pack
 from bridge.perception.colour_patches import on_silhouette
 from bridge.perception.parting import convex_body, is_printed
-from bridge.perception.segmentation import Part
+from bridge.perception.segmentation import FEWEST_POINTS, Part
+from bridge.perception.world import World
 
 SNUG = 0.008  # metres within which of the hand's opening an object's own width is what leaves no room
 FAINT = 0.002  # metres above the table from which a mark may be on something that a closer look would show
+HEADROOM, OVERHEAD = 0.14, 0.04  # metres above a mark, and beside it, at which a surface is a shelf over it
 ADVICE = {
     CollisionKind.WORKSPACE: "Bring the object into the workspace, or have the cell's workspace widened.",
     CollisionKind.TABLE: "Check the table's height in the cell's configuration, or bring the object nearer.",
@@ -94,6 +96,8 @@ def _out_of_reach(scene: PlanningScene, mark: Mark, search: Search) -> NoGrasp:
         when = "on the way in" if collision is search.on_the_way else "at the best grasp"
         advice = ADVICE.get(collision.kind, "Push the object to a more open spot.")
         code, message = collision.code, f"{fits} {when} {collision.cause}. {advice}"
+        if collision.kind is CollisionKind.SEEN and _is_under_a_shelf(scene.world, mark):
+            return NoGrasp(code, message, worth_a_look=True)
     else:
         nearest, furthest = scene.kinematics.reach
         code, message = (
@@ -104,6 +108,12 @@ def _out_of_reach(scene: PlanningScene, mark: Mark, search: Search) -> NoGrasp:
             ),
         )
     return NoGrasp(code, message, worth_a_look=False)
+
+
+def _is_under_a_shelf(world: World, mark: Mark) -> bool:
+    """What the fixed cameras do not see under one counts as solid, and a look from its open side may show it free."""
+    offsets = world.cloud.points - mark.position
+    return int(np.sum((offsets[:, 2] > HEADROOM) & (np.linalg.norm(offsets[:, :2], axis=1) < OVERHEAD))) > FEWEST_POINTS
 
 
 def _crowded(scene: PlanningScene, mark: Mark, search: Search, whole: Part) -> NoGrasp | None:

@@ -23,6 +23,7 @@ from bridge.perception.cloud import Cloud
 from bridge.perception.edges import edge_heading, heading_of
 from bridge.steps.carrying import measure_again
 from bridge.steps.confirming import Lifted
+from bridge.steps.gripping import ease_grip
 from bridge.steps.landing import land
 from bridge.steps.placing import Landing, ObjectDoesNotFit, aim, plan_landing, surface_below
 from bridge.steps.reaching import Reach, Target, plan_grasp
@@ -30,6 +31,7 @@ from bridge.steps.refusing import NoGrasp
 from bridge.steps.releasing import OffCentre, release, require_stayed
 
 MARK_UNCERTAINTY = 0.003  # metres
+UPRIGHT = np.radians(1)
 GOOD_GRIP = 2.0  # the cost below which no other direction is tried
 
 Grip = tuple[Array | None, Array | None]  # an approach and a jaw, in base_link
@@ -182,14 +184,14 @@ class Placer:
         return bool(stance.tool_rotations(stood(self._attached, stance.up), self.scene.state.tcp_pose()))
 
     def _plan_or_lean(self, spot: Array, stance: Stance) -> Landing:
-        """If the hand has no room to right a low object that has swung a little, the surface does that."""
+        """If the hand has no room to right an object that has swung a little, the surface does that."""
         try:
             return self._plan(spot, stance)
         except CannotDo as problem:
             before, tcp = self._attached, self.scene.state.tcp_pose()
             lean = np.arccos(min((tcp @ before.base)[2, 2], 1.0))
             is_low = before.shape.half_size[2] < before.shape.half_size[:2].max() / 2
-            if not (stance.is_plain and is_low and ORIENTING.tolerance < lean < PLACING.leaning):
+            if not (stance.is_plain and UPRIGHT < lean < (PLACING.leaning if is_low else PLACING.righting)):
                 raise
             hanging = before.cloud.moved(tcp)
             try:
@@ -226,6 +228,7 @@ class Placer:
 
     def _set_down(self, spot: Array, stance: Stance, landing: Landing) -> Rested:
         executor, scene = self.executor, self.scene
+        ease_grip(executor, scene)
         attached, landing = aim(executor, scene, spot, stance, landing)
         land(executor, scene, attached, landing)
         tcp = scene.state.tcp_pose()

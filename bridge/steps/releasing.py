@@ -38,7 +38,8 @@ def release(executor: Executor, scene: PlanningScene, attached: AttachedObject, 
     executor.enter("release")
     tcp, clear_of_it = scene.state.tcp_pose(), scene.gripper.pad_tip - attached.cloud.points[:, 2].min()
     back = shifted(tcp, -(clear_of_it + PLACING.withdrawal) * tcp[:3, 2])
-    open_fingers(executor, scene, opening, attached.force)
+    if scene.attached is not None:
+        open_fingers(executor, scene, opening, attached.force)
     executor.enter("withdraw")
     path = clear_line(scene, back, HAND_CONTACT)
     travel(executor, scene, path, HAND_CONTACT)
@@ -103,10 +104,11 @@ def require_stayed(
     # Part of it may have been hidden all along, so its outline is measured again now that it stands free.
     whole = as_now_seen(left, seen, scene.views, earlier, guessed)
     whole = TableColours(scene.views, scene.world.table, base).trimmed(whole)
-    if (off := norm(outline_middle(whole.points) - spot[:2])) > allowed:
+    middle = outline_middle(whole.points)
+    if (off := norm(middle - spot[:2])) > allowed:
         raise OffCentre(whole, off, **fields)
     if has_moved or guessed:
-        base = np.append(outline_middle(whole.points), base[2])
+        base = np.append(middle, base[2])
     if base[2] > spot[2]:  # it landed early because it reaches lower, unless air is seen under it
         base = np.append(base[:2], min(base[2], underside(whole, spot[2], scene.views)))
     elif guessed or base[2] < scene.config.table.height_at(*base[:2]) - noise:  # its box reaches into its support

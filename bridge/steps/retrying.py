@@ -1,5 +1,8 @@
 """Judging a lift, and what to do after a grasp has missed."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from bridge.codes import Code
@@ -12,10 +15,11 @@ from bridge.grasping.signals import holding
 from bridge.parameters import LIFTING
 from bridge.perception.persistence import is_seen_there
 from bridge.perception.segmentation import FEWEST_POINTS, has_colour
+from bridge.perception.view import View, sight
 from bridge.steps.confirming import Before, Lifted, confirm_lift
 from bridge.steps.gripping import back_off
 from bridge.steps.lifting import lift_clear, put_back
-from bridge.steps.reaching import Reach, Target, choose_grasp
+from bridge.steps.reaching import NUDGED, Reach, Target, choose_grasp, plan_grasp
 from bridge.steps.refusing import NoGrasp
 
 MISSES = (Code.MISSED, Code.DROPPED, Code.SLIPPED, Code.WRONG_OBJECT, Code.STUCK)
@@ -44,7 +48,7 @@ def _require_good_hold(
     mark, stood = target.mark, before.part
     stayed = lifted.left(mark.position) and is_seen_there(scene.views, mark.position, mark.colour, stood.floor)
     if stayed or (lifted.lacks(mark.position) and not lifted.dragging):
-        put_back(executor, scene, way_up, stood.cloud, stood.floor)
+        put_back(executor, scene, way_up, stood.cloud, stood.floor, lifted.tilt)
         target.neighbours.append(lifted.source)
         message = "The fingers took a neighbour of the marked object, and put it back."
         raise CannotDo(Code.WRONG_OBJECT, message, holding="no")
@@ -53,8 +57,9 @@ def _require_good_hold(
         target.centres.append(np.array(lifted.centre))
     is_weak = lifted.slipping or (is_misjudged and lifted.tilt > LIFTING.swung)
     if lifted.dragging or (is_weak and len(target.tried) < LIFTING.attempts):
-        put_back(executor, scene, way_up, stood.cloud, stood.floor)
-        target.bodies.append(lifted.source)
+        assert scene.attached is not None
+        target.bodies.append(before.tcp[:3, 3] + scene.attached.cloud.points @ scene.attached.lay)
+        put_back(executor, scene, way_up, stood.cloud, stood.floor, lifted.tilt)
         raise CannotDo(Code.SLIPPED, "The object was slipping out of the fingers, so it was put back.", holding="no")
 
 
@@ -69,9 +74,10 @@ def next_grasp(executor: Executor, scene: PlanningScene, target: Target, reach: 
     miss.fields["holding"] = "no"
     if len(target.tried) == LIFTING.attempts or miss.code == Code.STUCK:
         raise miss
+    earlier = scene.world.recent_views()
     scene.look()
     try:
-        again = choose_grasp(executor, scene, target)
+        again = _choose_again(executor, scene, _followed(scene, target, earlier), miss)
     except NoGrasp:
         raise miss from None
     # The miss may have rolled the object away, and another into its place.
@@ -79,6 +85,31 @@ def next_grasp(executor: Executor, scene: PlanningScene, target: Target, reach: 
     if has < min(had, FEWEST_POINTS) / 2:
         raise miss
     return again
+
+
+def _followed(scene: PlanningScene, target: Target, earlier: Sequence[View]) -> Target:
+    """If the miss has moved the object off its mark, the mark goes to what has its colour and is newly there."""
+    mark, seen = target.mark, scene.world.latest
+    distances = np.linalg.norm(seen.points - mark.position, axis=1)
+    alike = has_colour(seen, mark.colour)
+    if (alike & (distances < NUDGED)).any() or not sight(scene.views, mark.position[None])[1][0]:
+        return target
+    seen = seen[alike & (distances < LIFTING.rolled)]
+    moved = seen.points[sight(earlier, seen.points)[1]]
+    if len(moved) < FEWEST_POINTS:
+        return target
+    middle = moved[np.argmin(np.linalg.norm(moved - np.median(moved, axis=0), axis=1))]
+    return replace(target, mark=replace(mark, position=middle), centres=[], bodies=[])
+
+
+def _choose_again(executor: Executor, scene: PlanningScene, target: Target, miss: CannotDo) -> Reach:
+    """A grip that lifted the object, if only just, is better than none. Its force is another this time."""
+    try:
+        return choose_grasp(executor, scene, target)
+    except NoGrasp:
+        if miss.code != Code.SLIPPED:
+            raise
+        return plan_grasp(executor, scene, replace(target, tried=[]))
 
 
 def _can_back_off(scene: PlanningScene, reach: Reach, miss: CannotDo) -> bool:

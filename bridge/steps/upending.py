@@ -20,7 +20,7 @@ from bridge.motion.goals import HALF_TURN, solutions
 from bridge.motion.shapes import FINGER
 from bridge.motion.straight import straight_path
 from bridge.motion.timing import SpeedZone
-from bridge.parameters import FEELING, PINCHING, UPENDING, YIELDING
+from bridge.parameters import FEELING, PINCHING, UPENDING
 from bridge.perception.segmentation import FEWEST_POINTS, segment
 from bridge.ports import STREAM_PERIOD
 from bridge.steps.approaching import Approach, make_approach
@@ -71,11 +71,12 @@ def upend(executor: Executor, scene: PlanningScene, seen: Observations, target: 
     require_stream(executor, "tip")
     box = _box_at(scene, target)
     assert box is not None
+    failed = np.zeros(3)
     for inset in UPENDING.insets:
-        upending, approach = _plan(scene, box, inset)
+        upending, approach = _plan(scene, box, inset, failed)
         above = shifted(upending.pose(-box.width / 4, box.height), UPENDING.looking_distance * UP)
         if look_closer(executor, scene, iter([above])):
-            upending, approach = _plan(scene, _box_at(scene, target) or box, inset)
+            upending, approach = _plan(scene, _box_at(scene, target) or box, inset, failed)
         make_approach(executor, scene, approach, PINCHING.force)
         seen.outdate_marks(upending.box.part.cloud.points)
         _draw_down(executor, scene, upending)
@@ -85,7 +86,7 @@ def upend(executor: Executor, scene: PlanningScene, seen: Observations, target: 
         target = replace(target, mark=replace(target.mark, position=transform(box.pose, box.height * UP)))
         if (fallen := _box_at(scene, target)) is None:
             break
-        box = fallen
+        box, failed = fallen, upending.pivot[:3, 0]
     message = "The box is too wide as it lies, and slid or fell back when it was tipped. Look where it lies now."
     raise CannotDo(Code.TOO_WIDE, message, holding="no", width=upending.box.width)
 
@@ -98,12 +99,13 @@ def _box_at(scene: PlanningScene, target: Target) -> FlatBox | None:
     return None
 
 
-def _plan(scene: PlanningScene, box: FlatBox, inset: float) -> tuple[Upending, Approach]:
+def _plan(scene: PlanningScene, box: FlatBox, inset: float, failed: Array) -> tuple[Upending, Approach]:
+    """`failed` is the direction in which the last try tipped it. The other edge may be a better one."""
     start, opening = scene.state.joints(), UPENDING.opening
     others = scene.world.obstacles(box.part.floor).points
     others = others[~np.logical_or(*own_points(others, box.part))]
     robot, why = scene.volume([opening], start, empty_hand=True), "the arm cannot reach its edges"
-    for upending in _ways(scene, box, inset):
+    for upending in sorted(_ways(scene, box, inset), key=lambda each: each.pivot[:3, 0] @ failed > 0):
         x, y, z = ((others - upending.pivot[:3, 3]) @ upending.pivot[:3, :3]).T
         blocking = (x > UPENDING.hover) & (x < box.height + UPENDING.room) & (z < box.width)
         if (blocking := others[blocking & (np.abs(y) < box.length / 2)]).shape[0] >= FEWEST_POINTS:
@@ -167,14 +169,15 @@ class _Drawing:
         self._upending, self._zero, self._axes = upending, zero[:3], upending.pivot[:3, [0, 2]]
         self._at = (transform(tcp, upending.tip) - upending.pivot[:3, 3]) @ self._axes
         self._radius, self._felt, self._lean = float(np.hypot(*self._at)), np.zeros(2), 0.0
-        self._first_angle = float(np.arctan2(*self._at))
+        self._first_angle, self._may_slide = float(np.arctan2(*self._at)), False
         self._time_left = UPENDING.patience * self._radius / UPENDING.speed
 
     def __call__(self, pose: Array, wrench: Array) -> Array | None:
         self._felt += UPENDING.smoothing * ((wrench[:3] - self._zero) @ self._axes - self._felt)
         self._time_left -= STREAM_PERIOD
         angle = float(np.arctan2(*self._at))
-        if angle > UPENDING.sliding[0]:  # the pivot may have moved, but not the height that goes with an angle
+        self._may_slide |= angle > UPENDING.sliding[0]
+        if self._may_slide:  # the pivot may have moved, but not the height that goes with an angle
             angle = float(np.arccos(min(self._at[1] / self._radius, np.cos(UPENDING.sliding[0]))))
         else:  # a round edge rolls, which brings the pivot nearer
             self._radius = float(np.hypot(*self._at))
@@ -183,12 +186,10 @@ class _Drawing:
             return None
         radial, along = np.array([np.sin(angle), np.cos(angle)]), np.array([np.cos(angle), -np.sin(angle)])
         wanted = np.interp(angle, UPENDING.sliding, (UPENDING.press, UPENDING.last_press))
-        pressing = float(self._felt @ radial)
-        is_gripping = (
-            pressing > (0.6 * wanted if angle < UPENDING.sliding[0] else UPENDING.touch) or angle > UPENDING.sliding[1]
-        )
-        giving = np.clip((pressing - wanted) / YIELDING.damping, -YIELDING.stream_speed, YIELDING.stream_speed)
-        self._at = self._at + STREAM_PERIOD * (UPENDING.speed * is_gripping * along + giving * radial)
+        # The less the fingertips press, the more they turn inwards: going on round, they would slide off the box.
+        share = float(self._felt @ radial / wanted)
+        onwards = np.clip(2 * (share - UPENDING.slack), np.interp(angle, UPENDING.sliding, (0, UPENDING.slack)), 1)
+        self._at = self._at + STREAM_PERIOD * UPENDING.speed * (onwards * along + np.clip(share - 1, -1, 1) * radial)
         most = np.interp(angle, (UPENDING.sliding[0], self._upending.last_angle), (UPENDING.most_lean, UPENDING.lean))
         step = UPENDING.leaning_speed * STREAM_PERIOD  # the angle may jump
         self._lean += float(np.clip(np.clip(angle - self._first_angle, 0, most) - self._lean, -step, step))
