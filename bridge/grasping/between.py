@@ -72,18 +72,25 @@ def attached_object(jaws: Jaws, world: World, force: float, opening: float, part
 
 
 def _part_between(jaws: Jaws, world: World, opening: float) -> Part | None:
-    """Whatever its colours, since to take too much is the safer mistake here. None for furniture."""
-    points = world.cloud.points
-    between = points[jaws.contain(points, opening)]
+    """Whatever its colours, since to take too much is the safer mistake here. None for furniture.
+
+    A thing on a shelf is joined to the furniture, and only its colour tells it apart.
+    """
+    cloud = world.cloud
+    between = cloud[jaws.contain(cloud.points, opening)]
     if len(between) == 0:
-        between = points[jaws.contain(points, opening, HIDDEN)]
-    if len(between) == 0 or (part := segment(world, between[np.argmax(between[:, 2])])) is None:
+        between = cloud[jaws.contain(cloud.points, opening, HIDDEN)]
+    if len(between) == 0:
         return None
-    part = part.larger or part
-    outline = AttachedObject.taken(part.cloud, part.floor, jaws.tcp, jaws.width, 0.0).shape.half_size[:2]
-    if part.is_fixture_sized and 2 * outline.min() > HOLDING.stick_width:
-        return None
-    return Part(part.cloud, underside(part.cloud, part.floor, world.views))
+    highest = between.points[np.argmax(between.points[:, 2])]
+    for colour in (None, np.median(between.colours, axis=0)):
+        if (part := segment(world, highest, colour)) is None:
+            break
+        part = part.larger or part
+        outline = AttachedObject.taken(part.cloud, part.floor, jaws.tcp, jaws.width, 0.0).shape.half_size[:2]
+        if not (part.is_fixture_sized and 2 * outline.min() > HOLDING.stick_width):
+            return Part(part.cloud, underside(part.cloud, part.floor, world.views))
+    return None
 
 
 def _unseen_shape(jaws: Jaws, world: World) -> Cloud:

@@ -352,6 +352,7 @@ def _height_beneath(own: Array, others: Array) -> float:
     """The top of other things right under the object's outline, or minus infinity."""
     low, high = own.min(0), own.max(0)
     others = others[((others[:, :2] > low[:2] - 0.012) & (others[:, :2] < high[:2] + 0.012)).all(1)]
+    others = others[others[:, 2] < high[2] + OVERHANG]  # a cupboard's top would hide its floor
     others = others[cluster_sizes(clusters(others)) >= 4 * FEWEST_POINTS]  # specks of noise bear nothing
     if len(others) == 0:
         return -np.inf

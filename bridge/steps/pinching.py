@@ -136,7 +136,10 @@ def face_of(cloud: Cloud, spot: Spot) -> tuple[Array, Cloud]:
 def _across(face: Cloud, spot: Spot, rotation: Array, breadth: float) -> tuple[float, Array, Array] | None:
     """The width and the middle of the strip of a face that the pads would hold at a spot. None if it has no ends."""
     along, aside, _ = ((face.points - spot.position) @ rotation).T
-    strip = along[np.abs(aside) < breadth / 2]
+    if len(strip := np.sort(along[np.abs(aside) < breadth / 2])) < 3:
+        return None
+    runs = np.split(strip, np.flatnonzero(np.diff(strip) > 2 * ON_THE_FACE) + 1)  # a finger fits between two
+    strip = min(runs, key=lambda run: np.abs(run).min())
     if len(strip) < 3 or np.abs(strip).max() > PINCHING.face_radius - ON_THE_FACE:
         return None
     return float(np.ptp(strip)), spot.position + (strip.min() + strip.max()) / 2 * rotation[:, 0], rotation
@@ -147,11 +150,13 @@ def plan_pinch(
 ) -> PinchPlan:
     """To the control at a spot, at the first of these TCP rotations that the arm can get to.
 
-    One that may be held `anywhere`, and whose face runs on into something larger, is held where it is narrowest.
+    One that may be held `anywhere` is held where it is narrowest, if its face runs on into something larger, or has
+    air in its middle as a bar on two posts has.
     """
     middle, face = face_of(scene.world.cloud, spot)
     grips = [(float(np.ptp(face.points @ rotation[:, 0])), middle, rotation) for rotation in rotations]
-    if anywhere and max(width for width, _, _ in grips) > scene.gripper.max_width:
+    is_hollow = np.linalg.norm(face.points - middle, axis=1).min() > ON_THE_FACE
+    if anywhere and (is_hollow or max(width for width, _, _ in grips) > scene.gripper.max_width):
         narrow = (_across(face, spot, rotation, scene.gripper.pad_breadth) for rotation in rotations)
         grips = sorted(filter(None, narrow), key=lambda grip: grip[0]) + grips
     ways = [
