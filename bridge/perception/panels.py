@@ -33,8 +33,20 @@ class Panel:
 
 
 def find_panel(points: Array, handle: Array, facing: Array | None = None, within: float = np.pi) -> Panel | None:
-    """The plane that has most points near a handle and fewest before it. It lies `within` radians of `facing`."""
-    near = points[np.linalg.norm(points - handle, axis=1) < SWINGING.panel_radius] - handle
+    """The plane that has most points near a handle and fewest before it. It lies `within` radians of `facing`.
+
+    Little of the door is near a handle that stands far out, and the hand may hide that, so it looks further if it must.
+    """
+    distances = np.linalg.norm(points - handle, axis=1)
+    for radius in (SWINGING.panel_radius, 2 * SWINGING.panel_radius):
+        panel = _panel_among(points[distances < radius] - handle, handle, facing, within)
+        if panel is not None and panel.heights(handle) > SWINGING.proud[0] / 2:  # else it was fitted to the handle
+            return panel
+    return None
+
+
+def _panel_among(near: Array, handle: Array, facing: Array | None, within: float) -> Panel | None:
+    """`near` are points relative to the handle."""
     if len(near) < FEWEST_POINTS:
         return None
     some = near[:: len(near) // SAMPLED + 1]
