@@ -25,6 +25,9 @@ _USUAL_VARIABLES = re.compile(
     r"|MALLOC_\w+"
 )
 
+# Each thread of these libraries reserves memory, so on a large machine they alone would exceed a job's limit.
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "OPENCV_FOR_THREADS")}
+
 
 @dataclass(frozen=True)
 class Scratch:
@@ -73,14 +76,15 @@ class AgentCannotLoad(ArmbridgeError):
 class Launcher:
     """The host's handle on one fork server, which runs one job at a time. `suite` is loaded for its references."""
 
-    def __init__(self, suite: str = "") -> None:
+    def __init__(self, suite: str = "", one_thread: bool = False) -> None:
         import_extra("psutil", "eval")
         self.control, theirs = Pipe()
-        self.suite, self.busy, self._ready = suite, False, False
+        self.suite, self.one_thread, self.busy, self._ready = suite, one_thread, False, False
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "bridge.evaluation.isolation.fork_server", str(theirs.fileno()), suite],
             env={name: value for name, value in os.environ.items() if _USUAL_VARIABLES.fullmatch(name)}
-            | {"PYTHONUNBUFFERED": "1"},
+            | {"PYTHONUNBUFFERED": "1"}
+            | (_ONE_THREAD if one_thread else {}),
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -129,11 +133,11 @@ class Launcher:
 _launchers: list[Launcher] = []
 
 
-def idle_launcher(suite: str = "") -> Launcher:
+def idle_launcher(suite: str = "", one_thread: bool = False) -> Launcher:
     """One of those that this process keeps, or a new one."""
     _launchers[:] = [each for each in _launchers if each.alive]
     for each in _launchers:
-        if each.suite == suite and not each.busy:
+        if (each.suite, each.one_thread) == (suite, one_thread) and not each.busy:
             return each
-    _launchers.append(Launcher(suite))
+    _launchers.append(Launcher(suite, one_thread))
     return _launchers[-1]

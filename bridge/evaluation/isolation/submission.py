@@ -5,13 +5,12 @@ import json
 import math
 import pickle
 import socket
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from bridge.agent.loading import load_object
 from bridge.agent.redaction import one_line
@@ -31,19 +30,45 @@ class Submission:
     """Calling it calls the submitted function."""
 
     function: str
-    exchange: Callable[[bytes, float], Any]
-    processor_seconds: Callable[[], float]  # used so far, by its process and all that this started
+    link: socket.socket
     seconds: float
     total_seconds: float
-    spent: float = 0.0  # on the wall, in calls
+    processor_seconds: Callable[[], float]  # used so far, by its process and all that this started
+    close: Callable[[], None]  # ends them now, and not when the verifier returns
+    spent: float = 0.0  # on the wall
 
     def __call__(self, *arguments: object) -> Any:
-        request, began = pickle.dumps(arguments), time.monotonic()
-        answer = self.exchange(request, self.seconds)
-        self.spent += time.monotonic() - began
-        if self.spent > self.total_seconds:
+        return self.within(self.seconds, *arguments)
+
+    def within(self, seconds: float, *arguments: object) -> Any:
+        """A call with a time limit of its own."""
+        return self.exchange(pickle.dumps(arguments), seconds)
+
+    def exchange(self, request: bytes, seconds: float) -> Any:
+        began, line = time.monotonic(), b""
+        deadline = began + min(seconds, self.total_seconds - self.spent)
+        with contextlib.suppress(OSError):
+            self.link.settimeout(max(deadline - began, 0))
+            # A process that failed to load has hung up already, and its reason is still there to read.
+            with contextlib.suppress(BrokenPipeError):
+                self.link.sendall(request)
+            while not line.endswith(b"\n") and len(line) < LONGEST_REPLY:
+                self.link.settimeout(max(deadline - time.monotonic(), 0))
+                if not (more := self.link.recv(LONGEST_REPLY - len(line))):
+                    break
+                line += more
+        self.spent += (took := time.monotonic() - began)
+        if self.spent >= self.total_seconds:
             raise SubmissionError(f"{self.function} took over {self.total_seconds:g} s in all")
-        return answer
+        with contextlib.suppress(ValueError, RecursionError):
+            match json.loads(line):
+                case {"value": value}:
+                    return value
+                case {"error": error}:
+                    raise SubmissionError(f"{self.function} raised {one_line(error)}")
+        if len(line) == LONGEST_REPLY:
+            raise SubmissionError(f"{self.function} returned over {LONGEST_REPLY:,} bytes")
+        raise SubmissionError(f"{self.function} {f'took over {seconds:g} s' if took >= seconds else 'crashed'}")
 
 
 @contextlib.contextmanager
@@ -54,47 +79,37 @@ def open_submission(
     seconds: float = CALL_SECONDS,
     total_seconds: float = math.inf,
     memory: int | None = None,
+    files: Mapping[str, bytes] | None = None,
+    hide: Sequence[Path] = (),
 ) -> Iterator[Submission]:
     """`function` is "file.py:name". Its process starts in a folder with the artifacts, and keeps its state.
+    If it is just "file.py", each call's first argument names one of that file's functions.
 
-    seconds, total_seconds: on the wall, for a call and for all calls. Loading may take as long as all calls.
-    memory: bytes that each of its processes may allocate.
+    seconds, total_seconds: on the wall, for a call, and for loading and all calls together.
+    memory: bytes that each of its processes may allocate. Numerical libraries then use one thread.
+    files: put beside the artifacts.
+    hide: more paths that it cannot read, if it is confined at all.
     """
-    launcher = idle_launcher()
-    with scratch_folder() as scratch, socket.socket(socket.AF_UNIX) as listener:
-        for name, data in artifacts.items():
+    launcher = idle_launcher(one_thread=memory is not None)
+    with scratch_folder() as scratch, socket.socket(socket.AF_UNIX) as listener, contextlib.ExitStack() as running:
+        for name, data in {**artifacts, **(files or {})}.items():
             (scratch.work / name).write_bytes(data)
         listener.bind(str(scratch.socket))
         listener.listen(1)
         listener.settimeout(LOADING_SECONDS)
+        hidden = None if hidden is None else (*hidden, *hide)
         launcher.start(Job(scratch=scratch, hidden=hidden, function=function, memory=memory))
-        try:
-            with listener.accept()[0] as link, link.makefile("rb") as replies:
-                exchange = partial(_exchange, function, link, replies)
-                exchange(b"", min(LOADING_SECONDS, total_seconds))
-                yield Submission(function, exchange, launcher.processor_seconds, seconds, total_seconds)
-        finally:
-            launcher.end()
+        running.callback(launcher.end)
+        link = running.enter_context(listener.accept()[0])
+        opened = Submission(function, link, seconds, total_seconds, launcher.processor_seconds, running.close)
+        opened.exchange(b"", LOADING_SECONDS)
+        yield opened
 
 
-def _exchange(function: str, link: socket.socket, replies: BinaryIO, request: bytes, seconds: float) -> Any:
-    timer = threading.Timer(seconds, link.shutdown, [socket.SHUT_RDWR])
-    timer.start()
-    try:
-        # A process that failed to load has hung up already, and its reason is still there to read.
-        with contextlib.suppress(BrokenPipeError):
-            link.sendall(request)
-        reply = json.loads(replies.readline(LONGEST_REPLY))
-    except (OSError, ValueError, RecursionError):
-        reply = None
-    finally:
-        timer.cancel()
-    match reply:
-        case {"value": value}:
-            return value
-        case {"error": error}:
-            raise SubmissionError(f"{function} raised {one_line(error)}")
-    raise SubmissionError(f"{function} crashed, took over {seconds:g} s, or returned over {LONGEST_REPLY:,} bytes")
+def _functions_of(file: str) -> Callable[..., Any]:
+    load_object(f"{file}:__name__")  # so that a file that cannot be loaded fails now
+    load = cache(load_object)
+    return lambda name, *arguments: load(f"{file}:{name}")(*arguments)
 
 
 def serve_function(reference: str, address: Path) -> None:
@@ -102,7 +117,7 @@ def serve_function(reference: str, address: Path) -> None:
     with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as requests:
         link.connect(str(address))
         try:
-            function = load_object(reference)
+            function = load_object(reference) if ":" in reference else _functions_of(reference)
         except Exception as error:
             link.sendall(as_line({"error": str(error).replace(f"{Path.cwd()}/", "")}))
             return
