@@ -22,3 +22,8 @@ def by_score(score: float, reason: str, stage: str, details: Mapping[str, JsonVa
     return Verdict(
         success=passed, reason=reason, score=score, stage=None if passed else stage, details=dict(details or {})
     )
+
+
+def rounded(figures: Mapping[str, float]) -> dict[str, JsonValue]:
+    """For a verdict's details."""
+    return {name: round(figure, 4) for name, figure in figures.items()}

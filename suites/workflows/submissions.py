@@ -1,5 +1,7 @@
 """Reading what an agent submitted, within limits that all families share, and telling it what is wrong."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,25 +17,38 @@ Model = TypeVar("Model", bound=BaseModel)
 
 CALL_SECONDS, TOTAL_SECONDS, MEMORY = 10.0, 120.0, 1_000_000_000
 CODE_LIMITS = (
-    f"Submitted code runs in a process of its own, beside the submitted files and no others, and keeps its state "
+    f"Submitted code runs in a process of its own, in a folder with the submitted files, and keeps its state "
     f"between calls. It may import numpy, scipy, cv2, numba and mujoco. It scores 0 if it raises, allocates over "
     f"{MEMORY / 1e9:g} GB, or takes over {CALL_SECONDS:g} s for a call or {TOTAL_SECONDS:g} s for all calls."
 )
 
 
-def load_code(attempt: Attempt, function: str) -> Submission:
-    """`function` is file.py:name. It runs under `CODE_LIMITS`, takes what can be pickled, and returns JSON."""
-    return attempt.load(function, seconds=CALL_SECONDS, total_seconds=TOTAL_SECONDS, memory=MEMORY)
+def load_code(
+    attempt: Attempt,
+    function: str,
+    files: Mapping[str, bytes] | None = None,
+    seconds: float = CALL_SECONDS,
+    total_seconds: float = TOTAL_SECONDS,
+) -> Submission:
+    """`function` is as `open_submission` takes it. It runs under `CODE_LIMITS`, and returns JSON.
+
+    files: public ones to put beside it. It cannot read this suite's source, which holds the references.
+    """
+    limits = {"seconds": seconds, "total_seconds": total_seconds, "memory": MEMORY}
+    return attempt.load(function, files=files, hide=[Path(__file__).parent], **limits)
 
 
-def as_numbers(answer: Any, count: int, what: str) -> Array:
-    """A submitted function's answer as `count` finite numbers."""
+def as_numbers(answer: Any, count: int | tuple[int, ...], what: str) -> Array:
+    """A submitted function's answer as `count` finite numbers, or as an array of that shape."""
+    shape = (count,) if isinstance(count, int) else count
     try:
         numbers = np.array(answer, dtype=float)
     except (TypeError, ValueError, OverflowError):
         numbers = np.empty(0)
-    if numbers.shape != (count,) or not np.isfinite(numbers).all():
-        raise SubmissionError(f"{what} must be {count} finite numbers, not {one_line(repr(answer), 80)}")
+    if numbers.shape != shape or not np.isfinite(numbers).all():
+        raise SubmissionError(
+            f"{what} must be {' x '.join(map(str, shape))} finite numbers, not {one_line(repr(answer), 80)}"
+        )
     return numbers
 
 
