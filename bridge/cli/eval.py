@@ -1,7 +1,7 @@
 import json
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -10,7 +10,7 @@ from bridge.cli import eval_options as sweeps
 from bridge.cli import options as shared
 from bridge.errors import ArmbridgeError
 
-DEFAULT_SEEDS = "1-10"
+DEFAULT_SEEDS, HARBOR_SEEDS = "1-10", "random:1"
 
 
 def evaluate(
@@ -41,6 +41,9 @@ def evaluate(
     list_tasks: Annotated[bool, Option("--list", help="Show the suite's tasks, and run nothing.")] = False,
     as_json: shared.JsonOption = False,
     fresh_agent: Annotated[str, Option(help="Who takes over where a task hands over, named as --agent.")] = "reference",
+    harbor: Annotated[
+        Path | None, Option(help=f"Write each episode as a Harbor task in this folder. Default seeds: {HARBOR_SEEDS}.")
+    ] = None,
 ) -> None:
     """Score an agent on a suite of tasks. Exits 0 if every episode was judged, whatever the scores."""
     from bridge.agent import load_skills
@@ -53,6 +56,14 @@ def evaluate(
 
     if list_tasks:
         return _list_tasks(suite, as_json)
+    tasks = [name for given in task or () for name in given.replace(",", " ").split()]
+    budget = {name: value for name, value in (("calls", max_calls), ("wall_seconds", max_seconds)) if value is not None}
+    if harbor is not None:
+        if (agent, fresh_agent) != ("reference", "reference") or against or out or skills:
+            raise ArmbridgeError("--harbor runs no agent: drop --agent, --fresh-agent, --against, --out and --skills")
+        return _export(
+            harbor, as_json, suite, seeds or HARBOR_SEEDS, tasks=tasks, split=split, tier=tier, budget=budget
+        )
     if max_cost is not None and price is None:
         raise ArmbridgeError("--max-cost needs the model's --price per million input and output tokens")
     earlier = (load_results(against), load_plan(against)) if against else None
@@ -64,12 +75,10 @@ def evaluate(
         suite,
         choose(agent, skills=library, fresh=None if fresh_agent == "reference" else choose(fresh_agent)),
         seeds,
-        tasks=[name for given in task or () for name in given.replace(",", " ").split()],
+        tasks=tasks,
         split=split,
         tier=tier,
-        budget={
-            name: value for name, value in (("calls", max_calls), ("wall_seconds", max_seconds)) if value is not None
-        },
+        budget=budget,
         hide=[*(hide or ()), *([against] if against else [])],
         confine=confine,
     )
@@ -98,6 +107,17 @@ def evaluate(
         typer.echo("\n\n".join([*map(str, tables), f"Plan: {results.plan}\nPage: {folder / PAGE}"]))
     if lost := sum(episode.infrastructure for episode in results.episodes):
         raise ArmbridgeError(f"the infrastructure failed {lost} episodes. To run those again, add --out {folder}")
+
+
+def _export(folder: Path, as_json: bool, suite: str, seeds: str, **chosen: Any) -> None:
+    from bridge.evaluation.agents import read_agent
+    from bridge.evaluation.harbor.export import export_harbor
+    from bridge.evaluation.plan import make_plan
+
+    plan = make_plan(suite, read_agent("idle"), seeds, **chosen)
+    export_harbor(plan, folder, partial(typer.echo, err=True))
+    names = [Path(episode.folder).name for episode in plan.episodes]
+    typer.echo(json.dumps({"folder": str(folder), "tasks": names}) if as_json else f"{len(names)} tasks in {folder}")
 
 
 def _list_tasks(suite: str, as_json: bool) -> None:

@@ -18,7 +18,7 @@ from bridge.evaluation.isolation.roles import solve
 from bridge.evaluation.isolation.supervision import supervise
 from bridge.evaluation.judging import HANDED_OVER, JudgedBackend, collect
 from bridge.evaluation.results.episodes import EpisodeResult, read_result
-from bridge.evaluation.task import Solver, Split, Task
+from bridge.evaluation.task import Instance, Solver, Split, Task
 from bridge.gate.budget import Budget
 from bridge.gate.gate import Gate
 
@@ -105,9 +105,8 @@ def open_stage(setting: Setting, folder: Path, fresh: Agent | None = None) -> It
     task = setting.task
     with scratch_folder() as scratch:
         instance = task.instance(setting.seed, setting.split)
-        hand_over = partial(_hand_over, setting, fresh, folder / HANDED_OVER)
-        judge = JudgedBackend(task, instance, partial(collect, scratch.work), setting.hidden, hand_over)
-        instruction = _with_contract(str(instance.instruction), task)
+        judge = judged(setting, instance, scratch.work, folder, fresh)
+        instruction = with_contract(str(instance.instruction), task)
         episode = {"task": task.name, "seed": setting.seed, "split": setting.split, "plan": setting.plan}
         hints = instance.hints if setting.hinted else ()
         episode |= {"hinted": True} if hints else {}
@@ -129,6 +128,14 @@ def open_stage(setting: Setting, folder: Path, fresh: Agent | None = None) -> It
             gate.close("interrupted")
 
 
+def judged(
+    setting: Setting, instance: Instance, workspace: Path, folder: Path, fresh: Agent | None = None
+) -> JudgedBackend:
+    """The instance's backend under its verifier, which takes the artifacts from `workspace`. `folder` is the record."""
+    hand_over = partial(_hand_over, setting, fresh, folder / HANDED_OVER)
+    return JudgedBackend(setting.task, instance, partial(collect, workspace), setting.hidden, hand_over)
+
+
 def _hand_over(
     setting: Setting, fresh: Agent | None, folder: Path, task: Task, seed: int, split: Split, stand_in: str
 ) -> EpisodeResult:
@@ -147,7 +154,7 @@ def _close(stage: Stage, reason: str, detail: str) -> None:
     stage.gate.close(reason)
 
 
-def _with_contract(instruction: str, task: Task) -> str:
+def with_contract(instruction: str, task: Task) -> str:
     if not task.artifacts:
         return instruction
     lines = [f"- {each.name} (up to {each.max_bytes:,} bytes): {each.description}" for each in task.artifacts]
