@@ -1,7 +1,8 @@
 """Exports suites to Harbor, has Harbor's own loader and linter read every task, and runs some by their own scripts.
 
 Harbor needs Python 3.12: `uv venv -p 3.12 harbor && uv pip install -p harbor 'harbor==0.26.*'`, and then give
-`--python harbor/bin/python`. No container is started. The scripts run here, with a folder standing for /.
+`--python harbor/bin/python`. Its linter needs `docker compose`, but no engine. No container is started: the scripts
+run here, with a folder standing for /.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from bridge.evaluation.harbor import layout
 LOADER = """
 import sys
 from pathlib import Path
+from harbor.lint.models import DEFAULT_RULES
 from harbor.lint.task import lint_task
 from harbor.models.task.task import Task
 from harbor.models.task.verifier_mode import resolve_verifier_environment_definition as verifier_of
@@ -27,7 +29,7 @@ folders, clean = sorted(Path(sys.argv[1]).glob("*/*")), 0
 for folder in folders:
     task = Task(folder)
     assert Task.is_valid_dir(folder) and verifier_of(task.config, task.paths).directory.name == "tests", folder
-    for finding in (findings := lint_task(folder)):
+    for finding in (findings := lint_task(folder, selected_rules=DEFAULT_RULES)):
         print(folder.name, finding.rule, finding.message)
     clean += not findings
 print(f"Harbor loads {len(folders)} tasks, and its linter has no finding in {clean}")

@@ -20,7 +20,7 @@ from bridge.evaluation.isolation.transport import EpisodeTransport
 from bridge.evaluation.isolation.wire import SOCKET_VARIABLE
 from bridge.evaluation.judging import INFRASTRUCTURE, JudgedBackend
 from bridge.evaluation.suites import load_suite
-from bridge.evaluation.task import Task, Verdict
+from bridge.evaluation.task import Suite, Task, Verdict
 from bridge.gate.budget import Budget
 from bridge.replay import replay
 
@@ -75,7 +75,7 @@ def verify(here: Path) -> None:
     record, verdicts = _at(layout.CELL) / "record", _at(layout.VERDICTS)
     if not record.is_dir():
         raise ArmbridgeError(f"the cell left no record in {record}")
-    setting = replace(_setting(here), hidden=(here, record.parent) if can_confine() else None)
+    setting = replace(_setting(here), hidden=(here, record.parent, *_suite(here).private) if can_confine() else None)
     instance = setting.task.instance(setting.seed, setting.split)
     judge = judged(setting, instance, _at(layout.WORKSPACE), record)
     judge.record, backend = record, _JudgedOnClosing(judge)
@@ -104,15 +104,22 @@ def _at(path: str) -> Path:
     return Path(os.environ.get(layout.ROOT_VARIABLE, "") + path).absolute()
 
 
+def _episode(here: Path) -> dict[str, Any]:
+    return json.loads((here / "episode.json").read_bytes())
+
+
+def _suite(here: Path) -> Suite:
+    name, carried = _episode(here)["suite"], here / "suite"
+    sys.path.append(str(carried))
+    return load_suite(str(carried / name) if ".py:" in name else name)
+
+
 def _task(here: Path) -> Task:
-    episode = json.loads((here / "episode.json").read_bytes())
-    sys.path.append(str(here / "suite"))
-    suite = str(here / "suite" / episode["suite"]) if ".py:" in episode["suite"] else episode["suite"]
-    return load_suite(suite).task(episode["task"])
+    return _suite(here).task(_episode(here)["task"])
 
 
 def _setting(here: Path) -> Setting:
-    episode = json.loads((here / "episode.json").read_bytes())
+    episode = _episode(here)
     return Setting(_task(here), episode["seed"], episode["split"], episode["tier"], Budget.read(episode["budget"]))
 
 

@@ -80,11 +80,11 @@ class Launcher:
         import_extra("psutil", "eval")
         self.control, theirs = Pipe()
         self.suite, self.one_thread, self.busy, self._ready = suite, one_thread, False, False
+        variables = {name: value for name, value in os.environ.items() if _USUAL_VARIABLES.fullmatch(name)}
+        variables |= {"PYTHONUNBUFFERED": "1"} | (_ONE_THREAD if one_thread else {})
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "bridge.evaluation.isolation.fork_server", str(theirs.fileno()), suite],
-            env={name: value for name, value in os.environ.items() if _USUAL_VARIABLES.fullmatch(name)}
-            | {"PYTHONUNBUFFERED": "1"}
-            | (_ONE_THREAD if one_thread else {}),
+            env=variables,
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -160,7 +160,7 @@ def _mjcf(arm: dict[str, Any], hardware: Hardware, copy: Copy, weights: list[flo
     parts: list[list[str]] = [[] for _ in range(len(origins) + 1)]
     for link, end in enumerate([*origins[1:, :3, 3], np.array(arm["handle"])], 1):
         factor, length = copy.masses[link - 1], np.linalg.norm(end)
-        parts[link] += [element("joint"), geom("sphere", [0.012], end, mass=factor * SERVO_MASS)]
+        parts[link] += [element("joint"), geom("sphere", [0.012], end.tolist(), mass=factor * SERVO_MASS)]
         if length > 0.001:
             rod = {"fromto": (0, 0, 0, *end), "size": 0.005, "mass": factor * ROD_DENSITY * length}
             parts[link].append(element("geom", type="cylinder", **rod))
@@ -207,7 +207,7 @@ def try_copy(
     pushes = PUSH_SPEED * Rotation.from_quat(random.normal(size=(DYNAMIC_POSES, 4))).apply((1, 0, 0))
     cases = list(zip(poses, left_over, friction, pushes, strict=False))
     return {
-        "hold": float(np.mean([leader.travel(*case, 0 * push) for *case, push in cases])),
+        "hold": float(np.mean([leader.travel(*case[:3], np.zeros(3)) for case in cases])),
         "backdrive": float(np.linalg.norm(effort) / np.linalg.norm(least)),
         "headroom": float(1 - np.percentile(np.abs(needed).max(axis=1), 95) / MAX_TORQUE),
         "recovery": float(np.mean([leader.travel(*case) for case in cases])),

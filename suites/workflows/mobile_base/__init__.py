@@ -20,8 +20,14 @@ from ..workspace import BUDGET, NO_CELL, SEVERITY, source_of
 from . import frame, proving, reference
 
 DRAWS = 3
-UR_POSES = {"reaching": (0, -0.45, 0.6, -1.7, -1.57, 0), "carrying": (0, -1.7, 1.9, -1.8, -1.57, 0)}
-PANDA_POSES = {"reaching": (0, 1.0, 0, -0.9, 0, 1.9, 0), "carrying": (0, -0.4, 0, -2.2, 0, 1.8, 0)}
+UR_POSES: dict[str, tuple[float, ...]] = {
+    "reaching": (0, -0.45, 0.6, -1.7, -1.57, 0),
+    "carrying": (0, -1.7, 1.9, -1.8, -1.57, 0),
+}
+PANDA_POSES: dict[str, tuple[float, ...]] = {
+    "reaching": (0, 1.0, 0, -0.9, 0, 1.9, 0),
+    "carrying": (0, -0.4, 0, -2.2, 0, 1.8, 0),
+}
 # The links' masses from the base on, the rated payload, the reach from the shoulder, and the poses.
 ARMS = {
     "panda": ((2.92, 2.74, 2.74, 2.38, 2.38, 2.74, 1.55, 0.54), 3.0, 0.855, PANDA_POSES),

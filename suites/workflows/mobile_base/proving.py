@@ -66,7 +66,10 @@ def _masses(arm: dict[str, Any], conditions: Conditions) -> Array:
 
 def mjcf(design: "frame.Design", arm: dict[str, Any], pose: str, conditions: Conditions, sill: bool = False) -> str:
     """A mecanum wheel is a ball that is driven along its rollers' axis, and rolls freely across it."""
-    chassis = [geom("box", np.divide(p.size, 2), design.nodes[p.node], mass=p.mass) for p in design.parts()[4:]]
+    chassis = [
+        geom("box", [side / 2 for side in size], design.nodes[node], mass=mass)
+        for _, node, size, mass in design.parts()[4:]
+    ]
     chassis += [geom("sphere", [0.01], at, mass=frame.NODE_MASS) for at in design.nodes.values()]
     for beam in design.beams:
         tube = {"fromto": design.at(*beam[:2]), "size": frame.TUBES[beam[2]][0] / 2, "mass": design.beam_mass(*beam)}

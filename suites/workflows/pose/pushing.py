@@ -27,7 +27,7 @@ HEIGHT, STICK_RADIUS, IMAGE_SIZE, FOVY, EYE = 0.025, 0.006, (320, 240), 36.0, (0
 STILLS, PUSHES, FRAMES, PERIOD, SPEED = 24, 8, 20, 0.1, 0.06
 EXAMPLES, LABEL_NOISE = 45, (0.0015, 0.0015, 0.025)
 PATCHES, AWAY = 5, 5.0
-KERNEL, STILLS_WEIGHT = 0.002, 0.3
+KERNEL, STILLS_WEIGHT = 0.0025, 0.3
 
 Shape = Sequence[Sequence[float]]
 Truth = tuple[int, Array]  # the shape's number, and its pose
@@ -50,22 +50,22 @@ def draw_shapes(random: np.random.Generator) -> list[Shape]:
 def _mjcf(shapes: Sequence[Shape]) -> str:
     """Dampers stand for the table's friction, so a part moves only while it is pushed."""
     slides = [element("joint", type="slide", axis=axis, damping=10) for axis in np.eye(3)[:2]]
-    joints, unseen = (*slides, element("joint", damping=0.016)), {"contype": 0}
+    joints = (*slides, element("joint", damping=0.016))
     parts = [
         element("body", *joints, *(geom("box", (*each[2:], HEIGHT / 2), (*each[:2], HEIGHT / 2)) for each in shape))
         for shape in shapes
     ]
     stick = geom("capsule", (STICK_RADIUS, 0.03), (0, 0, 0.038), conaffinity=1, rgba=(0.75, 0.75, 0.8, 1))
-    hand = geom("cylinder", (0.03, 0.04), (0, 0, 0.1), rgba=(0.12, 0.12, 0.14, 1), **unseen)
+    hand = geom("cylinder", (0.03, 0.04), (0, 0, 0.1), rgba=(0.12, 0.12, 0.14, 1), contype=0)
     link = {"fromto": (0, 0, 0.15, 0.35, 0, 0.25), "size": 0.028, "rgba": (0.35, 0.55, 0.8, 1)}
-    arm = element("body", stick, hand, element("geom", type="capsule", **link, **unseen), mocap="true")
-    patch = element("body", geom("box", (0.035, 0.012, 0.0004), **unseen), mocap="true")
+    arm = element("body", stick, hand, element("geom", type="capsule", **link, contype=0), mocap="true")
+    patch = element("body", geom("box", (0.035, 0.012, 0.0004), contype=0), mocap="true")
     light = element("light", directional="true", castshadow="false", specular=(0, 0, 0))
     return element(
         "mujoco",
         element("option", timestep=0.005, integrator="implicitfast"),
         element("default", element("geom", conaffinity=0, friction=0.4, solref=(0.01, 1))),
-        element("worldbody", light, geom("plane", (2, 2, 1), **unseen), *parts, arm, *[patch] * PATCHES),
+        element("worldbody", light, geom("plane", (2, 2, 1), contype=0), *parts, arm, *[patch] * PATCHES),
     )
 
 
@@ -121,7 +121,8 @@ class Table:
         """The stick comes from the camera's half of the table, and aims near the part's origin. The arm swings by."""
         shape, data = self._set_up(random), self.studio.data
         pose, heading = data.qpos[3 * shape :][:3], random.uniform(0, np.pi)
-        elbows = -np.pi / 2 + random.choice((-1, 1)) * np.linspace(*random.uniform((0.6, -1), (1.5, 0.5)), FRAMES)
+        first, last = random.choice((-1, 1)) * random.uniform((0.6, -1), (1.5, 0.5))
+        elbows = np.linspace(first, last, FRAMES) - np.pi / 2
         ahead, aside = np.array([(np.cos(heading), np.sin(heading)), (-np.sin(heading), np.cos(heading))])
         behind = (pose[:2] - corners(self.shapes[shape], pose)) @ ahead
         data.mocap_pos[0] = (*pose[:2] - (behind.max() + 0.015) * ahead + random.uniform(-0.025, 0.025) * aside, 0)

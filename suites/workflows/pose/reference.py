@@ -17,6 +17,7 @@ HEIGHT = 0.025
 CELL, HALF = 0.0005, 200  # of a shape's grid
 COARSE, TABLE_HALF, TEMPLATE_HALF, TURNS = 0.004, 64, 24, 30
 EDGE = 0.0015  # metres over which the modelled silhouette fades
+LONGEST_STRIDE = (0.006, 0.006, 0.12)  # from one frame to the next
 
 _shapes: list[Array] = []
 _memory: dict[str, Any] = {}
@@ -139,7 +140,7 @@ def estimate(frame: dict[str, Any]) -> list[float]:
     _shapes[:] = _shapes or [_draw(shape) for shape in json.loads(Path("shapes.json").read_text())]
     (evidence, below), eye, points = _evidence(frame), frame["camera_pose"][:3, 3], _on_top(frame)
     if frame["step"] == 0:
-        _memory["fits"], _memory["poses"] = np.zeros(3), []
+        _memory["fits"], _memory["poses"], _memory["stride"] = np.zeros(3), [], np.zeros(3)
     starts = _search(frame, evidence, below)
     around = (np.abs(points - np.mean(starts, axis=0)[:2]) < 0.11).all(axis=2) & (evidence != 0)
     if not around.any():
@@ -151,11 +152,14 @@ def estimate(frame: dict[str, Any]) -> list[float]:
             continue
         tried = [_refine(shape, levels, evidence[around], starts[number])]
         if _memory["poses"]:
-            fit, pose = _refine(shape, levels, evidence[around], _memory["poses"][number])
+            fit, pose = _refine(shape, levels, evidence[around], _memory["poses"][number] + _memory["stride"])
             tried.append((fit + 25, pose))  # a part does not jump
         found.append(max(tried, key=lambda each: each[0]))
     if all(fit for fit, _ in found):
         _memory["fits"] += [fit for fit, _ in found]
-    _memory["poses"] = [pose for _, pose in found]
     best = int(_memory["fits"].argmax())
+    if _memory["poses"]:
+        moved = np.clip(found[best][1] - _memory["poses"][best], np.negative(LONGEST_STRIDE), LONGEST_STRIDE)
+        _memory["stride"] += 0.5 * (moved - _memory["stride"])
+    _memory["poses"] = [pose for _, pose in found]
     return [best, *_memory["poses"][best]]

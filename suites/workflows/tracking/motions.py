@@ -85,8 +85,8 @@ def _spar() -> dict[str, Array]:
         swings += [*_trotting(start, start + 1.6, 0.4, 0.18), Swing(bout % 2, start + 2.1, 0.6, (0.2, 0, 0.22))]
         forward += [(start + 0.1, 0.0), (start + 0.65, 0.7), (start + 1.2, 0.0)]
         times = start + np.array([1.6, 2.1, 2.7, 3.1])
-        crouch += zip(times, (0, 1, 1, 0), strict=True)
-        lean += zip(times, (0, side, side, 0), strict=True)
+        crouch += list(zip(times, (0, 1, 1, 0), strict=True))
+        lean += list(zip(times, (0, side, side, 0), strict=True))
     back, aside = _keyed(*crouch), _keyed(*lean)
     posture = (-0.06 * back, -0.04 * aside, STANDING - 0.02 * back, 0.1 * aside, -0.25 * back, 0)
     return _compose(swings, (_keyed(*forward), 0, 0.8 * _keyed(*forward)), posture)

@@ -61,7 +61,7 @@ def draw_conditions(random: np.random.Generator, severity: float) -> Conditions:
 
 
 def mjcf(conditions: Conditions) -> str:
-    legs, servos, unseen = [], [], {"contype": 0}
+    legs, servos = [], []
     for leg, (hip, outwards) in enumerate(zip(HIPS, OUTWARDS, strict=True)):
         joints = [
             element("joint", name=f"{name}{leg}", axis=axis, range=limits, armature=0.01, frictionloss=0.1)
@@ -69,15 +69,15 @@ def mjcf(conditions: Conditions) -> str:
         ]
         middle, end = (0, 0, -SEGMENT / 2), (0, 0, -SEGMENT)
         foot = geom("sphere", [FOOT_RADIUS], end, name=f"foot{leg}", mass=0.04)
-        shin = geom("capsule", (0.01, SEGMENT / 2), middle, mass=0.14, **unseen)
+        shin = geom("capsule", (0.01, SEGMENT / 2), middle, mass=0.14, contype=0)
         calf = element("body", joints[2], geom("sphere", [0.018], mass=0.04), shin, foot, pos=end)
-        upper = geom("capsule", (0.018, SEGMENT / 2), middle, mass=0.5, **unseen)
+        upper = geom("capsule", (0.018, SEGMENT / 2), middle, mass=0.5, contype=0)
         thigh = element("body", joints[1], upper, calf, pos=(0, outwards, 0))
-        legs.append(element("body", joints[0], geom("sphere", [0.04], mass=0.8, **unseen), thigh, pos=hip))
+        legs.append(element("body", joints[0], geom("sphere", [0.04], mass=0.8, contype=0), thigh, pos=hip))
         kp, kv, limit = np.multiply((STIFFNESS, DAMPING, MAX_TORQUE), conditions.strength)
         for name in ("abduction", "hip", "knee"):
             servos.append(element("position", joint=f"{name}{leg}", kp=kp, kv=kv, forcerange=(-limit, limit)))
-    load = geom("box", (0.05, 0.05, 0.025), (*conditions.payload_at, 0.075), mass=conditions.payload, **unseen)
+    load = geom("box", (0.05, 0.05, 0.025), (*conditions.payload_at, 0.075), mass=conditions.payload, contype=0)
     trunk = geom("box", (0.2, 0.07, 0.05), mass=6)
     return element(
         "mujoco",

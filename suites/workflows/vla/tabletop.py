@@ -29,9 +29,14 @@ SIDE, PLATE_RADIUS, OPEN, AREA, APART = 0.034, 0.036, 0.066, 0.13, 0.082
 DEMONSTRATIONS, EPISODES, TWINS, DISTURBED = 100, 40, 0.35, 0.02
 COLOURS = np.array([(8, 1, 1), (1, 7, 1), (1, 2, 9), (9, 8, 1), (8, 1, 8), (1, 8, 8), (9, 4.5, 0.5)]) / 10
 # Where a thing goes from another, and how near it has to be.
-RELATIONS = [((0, 0, SIDE), 0.012), *(((x, y, 0), 0.015) for x, y in ((-0.07, 0), (0.07, 0), (0, -0.07), (0, 0.07)))]
-ON_PLATE = ((0, 0, SIDE / 2), 0.018)
+RELATIONS: list[tuple[Sequence[float], float]] = [
+    ((0, 0, SIDE), 0.012),
+    *(((x, y, 0), 0.015) for x, y in ((-0.07, 0), (0.07, 0), (0, -0.07), (0, 0.07))),
+]
+ON_PLATE: tuple[Sequence[float], float] = ((0, 0, SIDE / 2), 0.018)
 PHRASINGS = ("put the {} {} the {}", "move the {} {} the {}", "pick up the {} and place it {} the {}")
+_NO_CONTACT: dict[str, Any] = {"contype": 0, "conaffinity": 0}
+_CORNERS = [(x, y) for x in (-0.165, 0.165) for y in (-0.165, 0.165)]
 BLOCKS, PLATES, CLUTTER = 4, 3, 3  # blocks are cubes and cylinders by turns
 
 
@@ -72,11 +77,11 @@ class Goal:
 
 
 def _mjcf() -> str:
-    unseen, half = {"contype": 0, "conaffinity": 0}, SIDE / 2
+    half = SIDE / 2
     shapes = (geom("box", (half,) * 3, mass=0.05), geom("cylinder", (half, half), mass=0.05))
     blocks = [element("body", element("freejoint"), shapes[number % 2]) for number in range(BLOCKS)]
-    plates = [element("body", geom("cylinder", (PLATE_RADIUS, 0.001), **unseen), mocap="true")] * PLATES
-    clutter = [element("body", geom("box", (0.022, 0.012, 0.012), **unseen), mocap="true")] * CLUTTER
+    plates = [element("body", geom("cylinder", (PLATE_RADIUS, 0.001), **_NO_CONTACT), mocap="true")] * PLATES
+    clutter = [element("body", geom("box", (0.022, 0.012, 0.012), **_NO_CONTACT), mocap="true")] * CLUTTER
     dark = {"rgba": (0.15, 0.15, 0.15, 1), "contype": 0}
     fingers = [
         element(
@@ -90,7 +95,7 @@ def _mjcf() -> str:
     hand = element("body", *slides, geom("box", (0.04, 0.012, 0.008), (0, 0, 0.058), mass=0.3, **dark), *fingers)
     servos = [element("position", joint=name, kp=2000, kv=60, forcerange=(-25, 25)) for name in "xyz"]
     servos += [element("position", joint=f"finger{side}", kp=400, kv=12) for side in (-1, 1)]
-    marks = [geom("box", (0.008, 0.008, 0.0005), (x, y, 0), rgba=(0, 0, 0, 1), **unseen) for x, y in _CORNERS]
+    marks = [geom("box", (0.008, 0.008, 0.0005), (x, y, 0), rgba=(0, 0, 0, 1), **_NO_CONTACT) for x, y in _CORNERS]
     light = element("light", directional="true", castshadow="false", dir=(0.3, 0.4, -1), specular=(0, 0, 0))
     return element(
         "mujoco",
@@ -100,9 +105,6 @@ def _mjcf() -> str:
         element("equality", element("joint", joint1="finger1", joint2="finger-1")),
         element("actuator", *servos),
     )
-
-
-_CORNERS = [(x, y) for x in (-0.165, 0.165) for y in (-0.165, 0.165)]
 
 
 class Table:
@@ -129,7 +131,7 @@ class Table:
             anchor, (offset, tolerance), relation = BLOCKS + int(random.integers(PLATES)), ON_PLATE, "on"
             count, kind = BLOCKS + PLATES, "plate"
         else:
-            anchor, number = next(each for each in others if each != twin), random.integers(len(RELATIONS))
+            anchor, number = next(each for each in others if each != twin), int(random.integers(len(RELATIONS)))
             (offset, tolerance), relation = RELATIONS[number], words.relations[number]
             count, kind = BLOCKS, words.shapes[anchor % 2]
         spots = _spread_out(random, count, anchor, offset)
@@ -203,7 +205,8 @@ def _spread_out(random: np.random.Generator, count: int, anchor: int, offset: Se
 
 def demonstrate(table: Table, random: np.random.Generator) -> dict[str, Array]:
     """The teacher's successful runs. Its hand is jogged as it travels, so that they also show corrections."""
-    columns, instructions = defaultdict(list), []
+    columns: dict[str, list[Any]] = defaultdict(list)
+    instructions: list[str] = []
     while len(instructions) < DEMONSTRATIONS:
         goal, rows = table.reset(random, Look()), []
         for _ in range(MAX_STEPS):
