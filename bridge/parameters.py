@@ -181,6 +181,7 @@ class Placing:
     snug: float = 0.004  # between the object's own points and others, where its box does not fit
     rounded_foot: float = 0.012  # above its base, below which a side that no camera sees may turn inwards
     long: float = 0.09  # a small turn in the fingers hardly moves the middle of a shorter object
+    very_long: float = 0.15
     sideways: float = radians(15)  # between the fingers and the object's vertical
     releases: tuple[float, ...] = (0.016, 0.008, 0.004)  # wider than the object, if there is room
     steepest: float = 0.5  # the least upward part of a surface's normal
@@ -190,6 +191,8 @@ class Placing:
     off_centre_noise: float = 0.002  # the most that is added to that for the cameras' noise
     moved: float = 0.08  # the share of its points seen through, from which an object is not where it was let go
     settling: float = 0.5  # that an object which has moved is given to come to rest
+    waits: int = 3  # of that length, at most
+    still: float = 0.0035  # that it may seem to move from one look to the next
     same_height: float = 0.004  # within which its top is as high as when it was picked: it has rolled, and not fallen
     alike: float = 0.25  # the share of its points that may then be missing, and of those seen there that may be new
     leaning: float = radians(25)  # at most, if a low object cannot be set down level

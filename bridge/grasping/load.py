@@ -6,7 +6,7 @@ import numpy as np
 
 from bridge.geometry import GRAVITY, UP, Array, norm
 from bridge.grasping.attached import AttachedObject
-from bridge.parameters import FEELING, HOLDING, LIFTING
+from bridge.parameters import FEELING, HOLDING, LIFTING, PLACING
 from bridge.perception.cloud import COLUMN, column_tops
 from bridge.perception.segmentation import Part
 
@@ -37,7 +37,7 @@ def force_for(attached: AttachedObject) -> float:
 
 def first_force(part: Part, overlap: float) -> float:
     """The newtons with which to close, `overlap` metres over an object that has not been weighed."""
-    if overlap > HOLDING.slight_bite:
+    if overlap > HOLDING.slight_bite or part.cloud.points[:, 2].max() > part.floor + 1.5 * HOLDING.slight_bite:
         return HOLDING.force
     while part.larger is not None:
         part = part.larger
@@ -55,10 +55,13 @@ def light_force(attached: AttachedObject) -> float | None:
 
 
 def force_after_slip(attached: AttachedObject) -> float:
-    """Newtons. What is heavy slid for want of friction; what is light was squeezed out."""
+    """Newtons. What is heavy slid for want of friction; what is small and light was squeezed out."""
     if attached.squeezed:
         return attached.force
-    return light_force(attached) or LIFTING.firmer * max(attached.force, HOLDING.force)
+    # A long thing may have been weighed with one end still down.
+    if attached.shape.half_size.max() < PLACING.long / 2 and (enough := light_force(attached)) is not None:
+        return enough
+    return max(LIFTING.firmer * max(attached.force, HOLDING.force), force_for(attached))
 
 
 def acceleration_share(attached: AttachedObject | None) -> float:

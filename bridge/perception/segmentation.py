@@ -180,6 +180,7 @@ def _answers(world: World, point: Array, colour: Array, others: Sequence[Array])
         yield patch
     yield _vessel_round(world, point, colour, patch)
     yield _raised_part(world, point, colour)
+    yield _vessel_over(world, point, colour, others)
 
 
 def _low_whole(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Part | None:
@@ -258,6 +259,17 @@ def _vessel_round(world: World, point: Array, colour: Array, patch: Part | None)
     if not _surrounds(points, point):
         return None
     return segment(world, points[np.argmin(np.linalg.norm(points - point, axis=1))])
+
+
+def _vessel_over(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Part | None:
+    """The mark is inside a cup that lies on its side, whose upper wall hides where the two join."""
+    offsets = world.cloud.points - point
+    is_over = (np.linalg.norm(offsets[:, :2], axis=1) < OVERHANG) & (offsets[:, 2] > OVERHANG) & (offsets[:, 2] < TALL)
+    over = world.cloud[is_over]
+    if len(wall := over.points[has_colour(over, colour)]) < FEWEST_POINTS:
+        return None
+    part = segment(world, wall[np.argmax(wall[:, 2])], colour, others)
+    return None if part is None or part.is_fixture_sized else part
 
 
 def _raised_part(world: World, point: Array, colour: Array) -> Part | None:

@@ -32,6 +32,17 @@ def open_fingers(executor: Executor, scene: PlanningScene, width: float, force: 
     executor.move_fingers(command, HAND_CONTACT)
 
 
+def let_go(executor: Executor, scene: PlanningScene, width: float, force: float, clears: bool = False) -> None:
+    """As `open_fingers`, from fingertips that may stand on something."""
+    try:
+        open_fingers(executor, scene, width, force, clears)
+    except CannotDo as error:
+        if error.code != Code.CONTACT:
+            raise
+        _retreat(executor, scene, HOLDING.nearly_touching / 2)
+        open_fingers(executor, scene, width, force, clears)
+
+
 def close_on(executor: Executor, scene: PlanningScene, part: Part, force: float) -> AttachedObject:
     """With `force` newtons."""
     executor.enter("close")
@@ -85,13 +96,7 @@ def ease_grip(executor: Executor, scene: PlanningScene) -> None:
 def back_off(executor: Executor, scene: PlanningScene, opening: float, standoff: Array) -> None:
     """After a miss: open, and leave along the fingers to the depth of the joints `standoff`."""
     executor.enter("withdraw")
-    try:
-        open_fingers(executor, scene, opening, HOLDING.force, clears=True)
-    except CannotDo as error:
-        if error.code != Code.CONTACT:
-            raise
-        _retreat(executor, scene, HOLDING.nearly_touching / 2)  # the fingertips stand on something
-        open_fingers(executor, scene, opening, HOLDING.force, clears=True)
+    let_go(executor, scene, opening, HOLDING.force, clears=True)
     tcp = scene.state.tcp_pose()
     length = np.clip((tcp[:3, 3] - scene.kinematics.pose(standoff)[:3, 3]) @ tcp[:3, 2], *LIFTING.withdrawal)
     travel(executor, scene, clear_line(scene, shifted(tcp, -length * tcp[:3, 2]), HAND_CONTACT), HAND_CONTACT)

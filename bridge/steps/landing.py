@@ -23,7 +23,7 @@ RETURN_SPEED = 0.1  # m/s
 
 
 def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, landing: Landing) -> None:
-    """Carry it to the spot, and lower it. If it raises, the object is still held."""
+    """Carry it to the spot, and lower it. If it raises, the object has not landed."""
     executor.enter("carry")
     above = scene.kinematics.pose(landing.path[-1])
     try:
@@ -40,7 +40,7 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
     allowed = replace(FINGERTIP_CONTACT, attached=seen_part)
     below = shifted(above, -(PLACING.search_from + PLACING.search_to + unseen) * UP)
     touch = PLACING.touch + PLACING.touch_per_kilogram * (UNWEIGHED if attached.mass is None else attached.mass)
-    touched_at, is_long = math.inf, attached.shape.half_size[:2].max() > PLACING.long / 2
+    touched_at, is_long = math.inf, attached.shape.half_size[:2].max() > PLACING.very_long / 2
     for force in (touch, *(touch + more for more in PLACING.pressing_on)):
         path = clear_line(scene, below, allowed)
         motion = scene.motion(path, allowed, ContactSearch(-UP, force), tool_speed=PLACING.landing_speed)
@@ -48,8 +48,8 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
             if execute(executor, scene, motion).ending != "contact":
                 break
         except CannotDo as error:
-            if error.code == Code.DROPPED and error.fields.get("contact"):
-                return  # the surface knocked it out of the fingers, and the cameras will tell where it lies
+            if error.code in (Code.DROPPED, Code.SLIPPED) and error.fields.get("contact"):
+                return  # the surface knocked it loose, and the cameras will tell where it lies
             raise
         lowered = above[2, 3] - scene.state.tcp_pose()[2, 3]
         early = PLACING.search_from - lowered

@@ -22,14 +22,16 @@ from bridge.motion.planner import travel_cost
 from bridge.motion.straight import straight_path
 from bridge.motion.timing import SpeedZone
 from bridge.parameters import LIFTING
-from bridge.perception.cloud import Cloud
-from bridge.perception.segmentation import Part, Segmenter, segmenter_of
+from bridge.perception.segmentation import FEWEST_POINTS, Part, Segmenter, segmenter_of
+from bridge.perception.world import World
 from bridge.steps.approaching import Approach
 from bridge.steps.moving import free_path, travel
 from bridge.steps.refusing import NoGrasp, Search, explain, may_be_two
 
 STANDOFF = 0.04  # metres between the fingertips and the object where the straight approach begins
 APPROACH = SpeedZone(length=0.05, speed=0.3)
+# Slow fingers that brush a thing about as wide as the hand nudge it to their middle. Metres to spare, and of width.
+SNUG_APPROACH, SNUG, WIDE = SpeedZone(length=0.05, speed=0.08), 0.014, 0.06
 MAX_APPROACHES, MAX_SEARCHES, MAX_PLANS = 200, 4, 8  # the first two are for each round, and the last for all
 PENALTY_COST = 0.15  # what each radian of penalty, as for turning the wrist over, adds to a grasp's cost
 JAMMED_COST = 1.0  # for a grip as tight as one that failed
@@ -118,7 +120,7 @@ def _candidates(
             yield search, _grasps_up_to(np.inf, scene, target, search)
 
     parts = (target.segmenter or segmenter_of(scene.config))(world, mark.position, mark.colour, target.neighbours)
-    for part in _whole_first(parts, target.bodies[-1], world.cloud) if target.bodies else parts:
+    for part in _whole_first(parts, target.bodies[-1], world) if target.bodies else parts:
         if not searches and (load := load_on(part, world.cloud)) is not None:
             message = f"Something rests on the object at {describe(mark.position)}: it lies across it at "
             raise NoGrasp(Code.BLOCKED, f"{message}{describe(load)}. Take that off first.", worth_a_look=False)
@@ -141,7 +143,7 @@ def _candidates(
     yield from poor()
 
 
-def _whole_first(parts: Iterable[Part], body: Array, seen: Cloud) -> Iterator[Part]:
+def _whole_first(parts: Iterable[Part], body: Array, world: World) -> Iterator[Part]:
     """Hypotheses that leave out much of what an earlier lift has moved come last, after all that is seen of that."""
     pieces = []
     for part in parts:
@@ -149,9 +151,10 @@ def _whole_first(parts: Iterable[Part], body: Array, seen: Cloud) -> Iterator[Pa
             yield part
         else:
             pieces.append(part)
-    own = seen[np.isfinite(KDTree(body).query(seen.points, distance_upper_bound=NUDGED)[0])]
-    if pieces and len(own) > len(pieces[0].cloud):
-        yield Part(own, min(piece.floor for piece in pieces))
+    own = world.cloud[np.isfinite(KDTree(body).query(world.cloud.points, distance_upper_bound=NUDGED)[0])]
+    if len(own) > (len(pieces[0].cloud) if pieces else FEWEST_POINTS):
+        table = float(world.table.height_at(*body[:, :2].mean(0)))
+        yield Part(own, min((piece.floor for piece in pieces), default=table))
     yield from pieces
 
 
@@ -218,7 +221,8 @@ def _first_reachable(scene: PlanningScene, search: Search, grips: Sequence[Grasp
                 continue
             searches, search.plans = searches + 1, search.plans + 1
             there = scene.plan(travelling, [way_out[-1]])
-            return Reach(part, grip, Approach(there, way_out[::-1], grip.opening, APPROACH, HAND, part.floor))
+            arrival = SNUG_APPROACH if grip.opening - grip.width < SNUG and grip.width > WIDE else APPROACH
+            return Reach(part, grip, Approach(there, way_out[::-1], grip.opening, arrival, HAND, part.floor))
         except CannotDo as error:
             search.unplanned = search.unplanned or error
     return None

@@ -237,7 +237,8 @@ class Placer:
         self._turned = tcp[:3, :3] @ attached.lay
         left = release(executor, scene, attached, landing.opening)
         height = attached.height if stance.is_plain else None
-        seen, position = require_stayed(executor, scene, left, base, spot, not attached.confirmed, height)
+        guessed, can_correct = not attached.confirmed, stance.is_plain and self.regrasps == 0
+        seen, position = require_stayed(executor, scene, left, base, spot, guessed, height, can_correct)
         settled = Rotation.align_vectors(*(each.points - each.points.mean(0) for each in (seen, left)))[0]
         has_turned = settled.magnitude() > ORIENTING.noise
         turned = settled.as_matrix() @ self._turned if has_turned else self._turned

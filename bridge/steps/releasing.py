@@ -15,12 +15,12 @@ from bridge.grasping.attached import AttachedObject, outline_middle, top_of
 from bridge.grasping.carried import as_now_seen, underside
 from bridge.grasping.signals import Sighting
 from bridge.parameters import HOLDING, PLACING
-from bridge.perception.cloud import Cloud
+from bridge.perception.cloud import Cloud, column_tops
 from bridge.perception.registration import icp
 from bridge.perception.segmentation import FEWEST_POINTS
 from bridge.perception.thin_parts import TableColours
 from bridge.perception.view import View, sight
-from bridge.steps.gripping import open_fingers
+from bridge.steps.gripping import let_go
 from bridge.steps.moving import clear_line, travel
 
 
@@ -39,7 +39,7 @@ def release(executor: Executor, scene: PlanningScene, attached: AttachedObject, 
     tcp, clear_of_it = scene.state.tcp_pose(), scene.gripper.pad_tip - attached.cloud.points[:, 2].min()
     back = shifted(tcp, -(clear_of_it + PLACING.withdrawal) * tcp[:3, 2])
     if scene.attached is not None:
-        open_fingers(executor, scene, opening, attached.force)
+        let_go(executor, scene, opening, attached.force)
     executor.enter("withdraw")
     path = clear_line(scene, back, HAND_CONTACT)
     travel(executor, scene, path, HAND_CONTACT)
@@ -60,10 +60,12 @@ def require_stayed(
     spot: Array,
     guessed: bool = False,
     height: float | None = None,
+    can_correct: bool = False,
 ) -> tuple[Cloud, Array]:
     """The object's points and the middle of its base, in base_link, where the cameras now see them.
 
     Its shape was `guessed` if no look after a lift has confirmed it. `height` is the metres that it should stand.
+    A caller that `can_correct` picks it up again on `OffCentre`.
     """
     executor.enter("confirm")
     earlier = scene.world.recent_views()
@@ -71,19 +73,22 @@ def require_stayed(
     fields = {"position": triple(base), "contact": True}
     sighting = Sighting.of_cloud(scene.views, left)
     _require_out_of_hand(scene, sighting, fields)
-    if has_moved := sighting.decided and sighting.absent_share > PLACING.moved:
-        scene.fuse()
-        executor.sleep(PLACING.settling)
-        scene.look()
-    seen = scene.world.latest
-    seen = seen[seen.points[:, 2] > base[2] + seen.tolerances]
     if not sighting.decided:
         message = "The object landed and was released, but no camera can see it there. Move away and look."
         raise CannotDo(Code.UNCONFIRMED, message, **fields)
+    has_moved, length = sighting.absent_share > PLACING.moved, np.ptp(left.points, axis=0).max()
+    seen, motion = _standing_above(scene, base), None
+    if has_moved or length > PLACING.long or _may_roll(left):  # by less than noise lets single pixels show
+        seen, motion, is_still = _await_rest(executor, scene, left, base, has_moved)
+        if not is_still:
+            message = f"The object was released at {describe(base)}, and is still rolling or rocking. Look for it."
+            raise CannotDo(Code.DISPLACED, message, **fields)
+        has_moved = has_moved or Sighting.of_cloud(scene.views, left).absent_share > PLACING.moved
     noise = float(np.median([view.noise(norm(base - view.eye)) for view in scene.views if view.fault is None]))
-    allowed = PLACING.off_centre + min(2 * noise, PLACING.off_centre_noise)
-    if has_moved:
-        motion = icp(left.points, seen.points)
+    # The ends of a long thing are the least well seen, so its middle may be further off than it seems.
+    is_strict = can_correct and length > PLACING.very_long
+    allowed = PLACING.off_centre + (0.0 if is_strict else min(2 * noise, PLACING.off_centre_noise))
+    if has_moved and motion is not None:
         left, settled = left.moved(motion), transform(motion, base)
         again = Sighting.of_cloud(scene.views, left)
         is_found = again.decided and again.present > (1 - PLACING.alike) * sighting.present
@@ -98,8 +103,7 @@ def require_stayed(
                 **fields,
             )
         base = settled
-    elif np.ptp(left.points, axis=0).max() > PLACING.long:  # it may have rocked by less than noise lets the images show
-        motion = icp(left.points, seen.points)
+    elif motion is not None and (length > PLACING.long or _shift(motion, left) > PLACING.still):
         left, base = left.moved(motion), base + (transform(motion, base) - base) * (1, 1, 0)
     # Part of it may have been hidden all along, so its outline is measured again now that it stands free.
     whole = as_now_seen(left, seen, scene.views, earlier, guessed)
@@ -114,6 +118,40 @@ def require_stayed(
     elif guessed or base[2] < scene.config.table.height_at(*base[:2]) - noise:  # its box reaches into its support
         base = np.append(base[:2], spot[2])
     return left, base
+
+
+def _standing_above(scene: PlanningScene, base: Array) -> Cloud:
+    seen = scene.world.latest
+    return seen[seen.points[:, 2] > base[2] + seen.tolerances]
+
+
+def _may_roll(cloud: Cloud) -> bool:
+    """Whether less than half of its top is level."""
+    tops = cloud.points[column_tops(cloud.points), 2]
+    return bool(np.quantile(tops, 0.95) - np.median(tops) > PLACING.same_height)
+
+
+def _shift(motion: Array, cloud: Cloud) -> float:
+    middle = cloud.points.mean(0)
+    return norm((transform(motion, middle) - middle)[:2])
+
+
+def _await_rest(
+    executor: Executor, scene: PlanningScene, left: Cloud, base: Array, has_moved: bool
+) -> tuple[Cloud, Array, bool]:
+    """Look until it is where it last was. Gives what is then seen, its motion since it was `left`, and if it rests."""
+    last = np.eye(4)
+    for waits in range(PLACING.waits + 1):
+        if waits:
+            executor.sleep(PLACING.settling)
+            scene.look()
+        seen = _standing_above(scene, base)
+        motion = icp(left.moved(last).points, seen.points)
+        is_still = _shift(motion, left.moved(last)) < PLACING.still and not (has_moved and waits == 0)
+        last = motion @ last
+        if is_still:
+            break
+    return seen, last, is_still
 
 
 def _stands_as_high(expected: Cloud, seen: Cloud, earlier: Sequence[View], top: float) -> bool:

@@ -1,6 +1,7 @@
 """Judging a lift, and what to do after a grasp has missed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
 from bridge.geometry import Array, norm
 from bridge.grasping.attached import AttachedObject
+from bridge.grasping.sampling import FAIR_COST
 from bridge.grasping.signals import holding
 from bridge.parameters import LIFTING
 from bridge.perception.persistence import is_seen_there
@@ -23,15 +25,17 @@ from bridge.steps.reaching import NUDGED, Reach, Target, choose_grasp, plan_gras
 from bridge.steps.refusing import NoGrasp
 
 MISSES = (Code.MISSED, Code.DROPPED, Code.SLIPPED, Code.WRONG_OBJECT, Code.STUCK)
+POORER = 0.6  # of a grasp's cost
 
 
 def judge_lift(
     executor: Executor, scene: PlanningScene, target: Target, before: Before, attached: AttachedObject, way_up: Array
 ) -> Lifted:
-    """Raises unless the marked object hangs from the fingers. One that may still rest on something is raised more."""
+    """Raises unless the marked object hangs from the fingers. One that is hidden or may be borne is raised more."""
     lifted = confirm_lift(executor, scene, before, attached)
     is_last = len(target.tried) == LIFTING.attempts
     in_doubt = (lifted.trailing and lifted.tilt < LIFTING.swung) or ((lifted.trailing or lifted.dragging) and is_last)
+    in_doubt |= holding(lifted.signals) == "unknown"
     if in_doubt and lifted.signals.stall == "yes" and (higher := lift_clear(executor, scene, way_up)) is not None:
         lifted, way_up = confirm_lift(executor, scene, before, attached), higher
     _require_good_hold(executor, scene, target, before, lifted, way_up)
@@ -103,13 +107,20 @@ def _followed(scene: PlanningScene, target: Target, earlier: Sequence[View]) -> 
 
 
 def _choose_again(executor: Executor, scene: PlanningScene, target: Target, miss: CannotDo) -> Reach:
-    """A grip that lifted the object, if only just, is better than none. Its force is another this time."""
-    try:
+    """A grip that lifted the object, if only just, is better than a poor new one. The force is another now."""
+    if miss.code != Code.SLIPPED:
         return choose_grasp(executor, scene, target)
+    found: list[Reach] = []
+    with suppress(NoGrasp):
+        found.append(choose_grasp(executor, scene, target))
+    if found and found[0].grip.cost < max(FAIR_COST, target.tried[-1].cost) + POORER:
+        return found[0]
+    try:
+        found.append(plan_grasp(executor, scene, replace(target, tried=[], centres=[], bodies=[])))
     except NoGrasp:
-        if miss.code != Code.SLIPPED:
+        if not found:
             raise
-        return plan_grasp(executor, scene, replace(target, tried=[]))
+    return min(found, key=lambda reach: reach.grip.cost)
 
 
 def _can_back_off(scene: PlanningScene, reach: Reach, miss: CannotDo) -> bool:
