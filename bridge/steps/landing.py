@@ -56,7 +56,7 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
         if abs(early) < PLACING.expected_within or abs(lowered - touched_at) < PLACING.repeats_within:
             return
         is_on_one_end = is_long and early > 0 and force < touch + PLACING.pressing_on[-1]
-        if not is_on_one_end and _is_borne(executor, scene, allowed, touch):
+        if not is_on_one_end and _is_borne(executor, scene, allowed, touch, max(-early, 0.0)):
             return
         touched_at = lowered
     travel(executor, scene, clear_line(scene, above, allowed), allowed, tool_speed=RETURN_SPEED)
@@ -67,10 +67,13 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
     )
 
 
-def _is_borne(executor: Executor, scene: PlanningScene, allowed: AllowedCollisions, touch: float) -> bool:
-    """A support's force goes as the hand rises, and comes again as it sinks. A sensor's drift does neither."""
+def _is_borne(executor: Executor, scene: PlanningScene, allowed: AllowedCollisions, touch: float, sunk: float) -> bool:
+    """A support's force goes as the hand rises, and comes again as it sinks. A sensor's drift does neither.
+
+    A sprung support, such as a scale's pan, follows the hand up by the metres that it has `sunk`.
+    """
     down, pressing = scene.state.tcp_pose(), executor.feel(FEELING.zeroing).mean(0)
-    up = clear_line(scene, shifted(down, PLACING.probe * UP), allowed)
+    up = clear_line(scene, shifted(down, (sunk + PLACING.probe) * UP), allowed)
     executor.follow(scene.motion(up, allowed, tool_speed=PLACING.landing_speed))
     raised = executor.feel(FEELING.zeroing).mean(0)
     if pressing[2] - raised[2] < PLACING.borne_share * touch:

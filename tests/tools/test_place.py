@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from bridge.sim_backend.model import FLANGE
-from bridge.sim_backend.scenes.mjcf import body, geom, open_box
+from bridge.sim_backend.scenes.mjcf import body, element, geom, open_box
 from support.scenes import BLUE, RED, block, cell_with, mark, mark_top
 
 
@@ -16,6 +16,18 @@ def test_it_stacks_gently_within_three_millimetres():
         cell.place(base.id)
         assert sim.data.body("cube").xpos == pytest.approx((0.55, -0.15, 0.06), abs=0.003)
         assert max(forces) < 30
+
+
+def test_a_sprung_pan_that_gives_way_is_a_surface_too():
+    spring = element("joint", type="slide", axis=(0, 0, 1), stiffness=280, damping=20)
+    pan = element(
+        "body", spring, geom("box", (0.05, 0.05, 0.003), mass=0.3), name="pan", pos=(0.55, -0.15, 0.06), gravcomp=1
+    )
+    with cell_with(pan, block("cube", 0.45, 0.15)) as (cell, sim):
+        cell.grasp(mark_top(cell, sim, "cube").id)
+        assert cell.call("place", position=(0.55, -0.15, 0.063)).contact
+        assert not cell.observe().robot.gripping
+        assert sim.data.body("cube").xpos - sim.data.body("pan").xpos == pytest.approx((0, 0, 0.023), abs=0.003)
 
 
 def test_it_turns_a_thing_to_fit_its_container():
