@@ -2,7 +2,7 @@
 
 import threading
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, cast, get_args
@@ -21,8 +21,8 @@ from bridge.sim_backend.cameras import SimCameras
 from bridge.sim_backend.physics import StepHook
 
 from .apparatus import Bench, Instrument, Logger
-from .apparatus.instruments import Indication, Sample, Setting
-from .experiment import Experiment
+from .apparatus.instruments import Indication, Sample
+from .experiment import Study
 from .experiments import EXPERIMENTS
 from .logs import READ_LOG, ReadLog, ReadLogResult
 
@@ -36,10 +36,10 @@ class Moment:
     qpos: Array
     shown: Mapping[str, Sequence[Indication]]
     faults: Mapping[str, str | None]
-    setting: Setting
+    setting: Any
 
 
-def draw_instance(experiment: str | type[Experiment], seed: int, split: Split) -> Experiment:
+def draw_instance(experiment: str | type[Study], seed: int, split: Split) -> Study:
     if isinstance(experiment, str) and experiment not in EXPERIMENTS:
         raise ArmbridgeError(f"{experiment!r} is not among the experiments: {', '.join(EXPERIMENTS)}")
     if not isinstance(seed, int | Integral) or seed < 0:
@@ -68,7 +68,7 @@ class LabBackend(SimBackend):
 
     def __init__(
         self,
-        experiment: str | type[Experiment] = "spring",
+        experiment: str | type[Study] = "spring",
         seed: int = 0,
         split: Split = "development",
         sensors: Sensors = "ideal",
@@ -78,6 +78,7 @@ class LabBackend(SimBackend):
         bench, self._hook = self.experiment.bench, on_step
         super().__init__(bench.scene(self.experiment.name), seed, sensors, self._on_step)
         self._options = {"experiment": self.experiment.name, "seed": int(seed), "split": split, "sensors": sensors}
+        self.cameras.capture([])  # once bodies may sleep, MuJoCo no longer poses the fixed ones in the cameras' copy
         self.cameras = cast(SimCameras, _WatchedCameras(self.cameras, self._show_instruments))
         bench.bind(self.model, self.data)
         self.instruments = {piece.name: piece for piece in bench.pieces if isinstance(piece, Instrument)}
@@ -85,11 +86,11 @@ class LabBackend(SimBackend):
         self.moments: dict[int, Moment] = {}  # by tick
         self.logs: dict[str, list[Sample]] = {}  # by the id of the call that fetched them
         self.hands_on = self.set_up = False
-        self._drawn: dict[str, Sequence[Indication]] = {}
+        self._drawn: dict[str, Hashable] = {}
 
     def out_of_order(self) -> list[str]:
         """All that keeps the bench from being restored."""
-        found = [*(piece.out_of_order() for piece in self.experiment.bench.pieces), self.experiment.unsafe()]
+        found = [*self.experiment.bench.out_of_order(), self.experiment.unsafe()]
         holding = "the gripper still holds something" if self.gripper.state().contact else None
         return [problem for problem in (*found, holding) if problem is not None]
 
@@ -105,8 +106,7 @@ class LabBackend(SimBackend):
 
     def _advance(self) -> None:
         experiment = self.experiment
-        for piece in experiment.bench.pieces:
-            piece.update()
+        experiment.bench.update()
         experiment.advance(Bench.STEP)
         self.hands_on = self.hands_on or any(piece.disturbed for piece in experiment.bench.pieces)
         self.set_up = self.set_up or experiment.is_set_up()
@@ -115,15 +115,15 @@ class LabBackend(SimBackend):
         experiment = self.experiment
         with self.physics.lock:
             shown = {name: instrument.indications() for name, instrument in self.instruments.items()}
-            faults = {name: experiment.fault(name) for name in experiment.needs}
+            faults = {name: experiment.fault(name) for name in experiment.citable}
             self.moments[self.physics.ticks] = Moment(self.data.qpos.copy(), shown, faults, experiment.setting())
         for name, indications in shown.items():
             self._draw(self.instruments[name], indications)
 
     def _draw(self, instrument: Instrument, shown: Sequence[Indication]) -> None:
-        if instrument.texture is None or self._drawn.get(instrument.name) == shown:
+        if instrument.texture is None or self._drawn.get(instrument.name) == (looks := instrument.looks(shown)):
             return
-        self._drawn[instrument.name] = shown
+        self._drawn[instrument.name] = looks
         model = self.model
         texture, pixels = model.texture(instrument.texture).id, np.asarray(instrument.face(shown).image).ravel()
         model.tex_data[model.tex_adr[texture] :][: pixels.size] = pixels
@@ -140,6 +140,7 @@ class LabBackend(SimBackend):
             unit=logger.unit,
             times=[sample.time for sample in samples],
             values=[sample.value for sample in samples],
+            channels=[sample.channel for sample in samples if sample.channel],
             running=running,
             message=f"{len(samples)} samples. The logger is {'running' if running else 'stopped'}.",
         )

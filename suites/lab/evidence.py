@@ -1,8 +1,6 @@
 """Checking cited readings against what the instruments showed in this run."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import mujoco
@@ -11,14 +9,15 @@ import numpy as np
 from bridge.geometry import Array, norm
 from bridge.motion.trajectory import TICK
 from bridge.record import Record
-from bridge.sim_backend.model import IMAGE_SIZE, NEAR
+from bridge.sim_backend.cameras import image_size
+from bridge.sim_backend.model import NEAR
 from bridge.sim_backend.truth import cast_rays
 
 from .answers import Reading
 from .apparatus import Logger
-from .apparatus.instruments import Indication, Setting
+from .apparatus.instruments import Indication, Sample
 from .backend import LabBackend, Moment
-from .experiment import DataPoint
+from .experiment import Measurement
 
 Stage = Literal["acting", "observing", "knowing", "restoring"]
 
@@ -31,13 +30,6 @@ class Failure(Exception):
     def __init__(self, stage: Stage, code: str, reason: str) -> None:
         super().__init__(reason)
         self.stage, self.code = stage, code
-
-
-@dataclass(frozen=True)
-class Confirmed:
-    reading: Reading
-    setting: Setting
-    source: Hashable  # the same for two citations of one reading, whatever their ids
 
 
 class Witness:
@@ -54,42 +46,48 @@ class Witness:
                 look = round(seen["time"] / TICK), list(seen["images"])
                 self._looks |= dict.fromkeys((seen["id"], call.intent["id"]), look)
 
-    def check_all(self, readings: Sequence[Reading]) -> tuple[list[Confirmed], list[Failure]]:
-        confirmed: dict[Hashable, Confirmed] = {}
+    def check_all(self, readings: Sequence[Reading]) -> tuple[list[Measurement], list[Failure]]:
+        confirmed: dict[Hashable, Measurement] = {}
         failures = []
         for reading in readings:
             try:
-                found = self._check(reading)
-                if confirmed.setdefault(found.source, found) is not found:
+                source, found = self._check(reading)
+                if confirmed.setdefault(source, found) is not found:
                     raise Failure("knowing", "repeated_reading", f"{_named(reading)} is cited more than once")
             except Failure as failure:
                 failures.append(failure)
         return list(confirmed.values()), failures
 
-    def _check(self, reading: Reading) -> Confirmed:
+    def _check(self, reading: Reading) -> tuple[Hashable, Measurement]:
+        """The first is the same for two citations of one reading, whatever their ids."""
         instrument = self._backend.instruments.get(reading.instrument)
         if instrument is None:
             choices = ", ".join(self._backend.instruments)
             raise Failure("observing", "invented_reading", f"{reading.instrument!r} is not an instrument: {choices}")
-        found, fault = self._in_log(reading, instrument) if isinstance(instrument, Logger) else self._in_image(reading)
+        if isinstance(instrument, Logger):
+            source, found, fault = self._in_log(reading, instrument)
+        else:
+            source, found, fault = self._in_image(reading)
         if fault is not None:
             raise Failure("knowing", "wrong_conditions", f"{_named(reading)} does not count: {fault}")
-        return found
+        return source, found
 
-    def _in_log(self, reading: Reading, logger: Logger) -> tuple[Confirmed, str | None]:
+    def _in_log(self, reading: Reading, logger: Logger) -> tuple[Hashable, Measurement, str | None]:
         if reading.id not in self._backend.logs:
             raise Failure("observing", "invented_reading", f"{reading.id!r} is not a logger record of this run")
-        if reading.time is None:
+        if (time := reading.time) is None:
             raise Failure("observing", "misread", f"{_named(reading)} lacks the time of its sample")
-        for sample in self._backend.logs[reading.id]:
-            if (
-                abs(sample.time - reading.time) < 0.006
-                and abs(sample.value - reading.value) < 0.51 * 10**-logger.decimals
-            ):
-                return Confirmed(reading, sample.setting, id(sample)), sample.fault
-        raise Failure("observing", "misread", f"{_named(reading)} matches no sample at {reading.time:g} s")
+        alike = [
+            sample
+            for sample in self._backend.logs[reading.id]
+            if abs(sample.time - time) < 0.006 and abs(sample.value - reading.value) < 0.51 * 10**-logger.decimals
+        ]
+        if not alike:
+            raise Failure("observing", "misread", f"{_named(reading)} matches no sample at {time:g} s")
+        sample = min(alike, key=lambda one: abs(one.time - time))
+        return id(sample), measured(sample, reading.value), sample.fault
 
-    def _in_image(self, reading: Reading) -> tuple[Confirmed, str | None]:
+    def _in_image(self, reading: Reading) -> tuple[Hashable, Measurement, str | None]:
         if reading.id not in self._looks:
             raise Failure("observing", "invented_reading", f"{reading.id!r} is not an observation of this run")
         tick, cameras = self._looks[reading.id]
@@ -101,8 +99,8 @@ class Witness:
         if not self._is_legible(moment, shown, cameras):
             reason = f"{_named(reading)} could not be read there: it was hidden, out of view or too far away"
             raise Failure("observing", "not_in_view", reason)
-        found = Confirmed(reading, (*moment.setting, *shown.detail), (tick, reading.instrument, shown.detail))
-        return found, moment.faults.get(reading.instrument)
+        found = Measurement(reading.instrument, reading.value, shown.sigma, moment.setting, shown.detail)
+        return (tick, reading.instrument, shown.detail), found, moment.faults.get(reading.instrument)
 
     def _is_legible(self, moment: Moment, shown: Indication, cameras: Sequence[str]) -> bool:
         model, data = self._backend.model, self._scratch
@@ -115,9 +113,10 @@ class Witness:
 
 def _sees(model: mujoco.MjModel, data: mujoco.MjData, camera: str, spots: Array, finest: float) -> bool:
     eye, axes = data.camera(camera).xpos, data.camera(camera).xmat.reshape(3, 3) * (1, -1, -1)
-    focal = IMAGE_SIZE[1] / 2 / np.tan(np.radians(model.camera(camera).fovy[0]) / 2)
+    size = np.array(image_size(model))
+    focal = size[1] / 2 / np.tan(np.radians(model.camera(camera).fovy[0]) / 2)
     local = (spots - eye) @ axes
-    in_frame = np.abs(local[:, :2]) * focal < local[:, 2:] * np.array(IMAGE_SIZE) / 2
+    in_frame = np.abs(local[:, :2]) * focal < local[:, 2:] * size / 2
     if not in_frame.all() or local[:, 2].max() / focal > finest:
         return False
     # A camera does not draw what is nearer than NEAR, such as its own housing.
@@ -128,17 +127,10 @@ def _sees(model: mujoco.MjModel, data: mujoco.MjData, camera: str, spots: Array,
     )
 
 
+def measured(sample: Sample, value: float) -> Measurement:
+    """A logger's sample, as it was cited."""
+    return Measurement("logger", value, sample.sigma, sample.setting, (sample.channel,) if sample.channel else ())
+
+
 def _named(reading: Reading) -> str:
     return f"the {reading.instrument}'s {reading.value:g} in {reading.id}"
-
-
-def data_points(confirmed: Sequence[Confirmed], needs: Sequence[str]) -> list[DataPoint]:
-    """One point for each setting at which all the needed instruments were read. Repeats at it are averaged."""
-    values: dict[Setting, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for found in confirmed:
-        values[found.setting][found.reading.instrument].append(found.reading.value)
-    return [
-        DataPoint(setting, {name: float(np.mean(read[name])) for name in needs})
-        for setting, read in values.items()
-        if all(name in read for name in needs)
-    ]

@@ -14,6 +14,7 @@ class ReadLogResult(Result):
     unit: str | None = Field(None, description="Of the values.")
     times: list[float] = Field([], description="Seconds since the logger was started.")
     values: list[float] = Field([], description="One for each time.")
+    channels: list[str] = Field([], description="What each value is of, if the logger has several inputs.")
     running: bool | None = Field(None, description="It is still recording.")
 
 

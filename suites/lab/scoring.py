@@ -1,6 +1,5 @@
 """The verdict on a run: success, the process score, and the stage that a failure belongs to."""
 
-import math
 from collections.abc import Sequence
 
 from bridge.errors import ArmbridgeError
@@ -9,8 +8,9 @@ from bridge.evaluation.task import Attempt, Verdict
 from .answers import Answer, read_answer
 from .apparatus import Part
 from .backend import LabBackend
-from .evidence import Confirmed, Failure, Witness, data_points
-from .experiment import Experiment, NotEnough
+from .evidence import Failure, Witness
+from .experiment import Measurement, NotEnough, Quantity, Study
+from .fitting import Values
 
 POINTS = {"hands_on": 10, "set_up": 10, "first_reading": 10, "enough_data": 10, "accurate": 30, "restored": 30}
 
@@ -20,13 +20,16 @@ def judge(attempt: Attempt) -> Verdict:
     backend: LabBackend = attempt.backend
     experiment = backend.experiment
     failures: list[Failure] = []
-    answer, derived = None, None
-    confirmed: Sequence[Confirmed] = []
+    stated, derived = None, None
+    confirmed: Sequence[Measurement] = []
     try:
         answer = _answer_of(attempt)
+        stated = _stated(experiment, answer)
         confirmed, failures = Witness(backend, attempt.record).check_all(answer.readings)
-        derived = _derive(experiment, answer, confirmed)
-        _require_accurate(experiment, answer.value, derived)
+        if not answer.readings:
+            raise Failure("knowing", "no_readings", "the answer cites no readings")
+        derived = derive(experiment, confirmed)
+        require_accurate(experiment, stated, derived)
     except Failure as failure:
         failures.append(failure)
     accurate, disorder = not failures, backend.out_of_order()
@@ -34,23 +37,21 @@ def judge(attempt: Attempt) -> Verdict:
     reached = {
         "hands_on": backend.hands_on,
         "set_up": backend.set_up,
-        "first_reading": backend.set_up and any(found.reading.instrument in experiment.needs for found in confirmed),
+        "first_reading": backend.set_up and any(found.instrument in experiment.citable for found in confirmed),
         "enough_data": derived is not None,
         "accurate": accurate,
         "restored": accurate and not disorder,
     }
-    value = None if answer is None else answer.value
+    results = {"answer": stated, "derived": derived, "truth": experiment.true_values}
     return Verdict(
         success=not failures,
-        reason=_reason(failures) or f"{value:.5g} {experiment.unit} is accurate and follows, and the bench is restored",
+        reason=_reason(failures) or _praise(experiment, stated or {}),
         score=sum(POINTS[stage] for stage, done in reached.items() if done) / 100,
         stage=_stage(backend, failures, derived is not None),
         details={
             "codes": list(dict.fromkeys(failure.code for failure in failures)),
             "reached": dict(reached),
-            "answer": value,
-            "derived": derived,
-            "truth": experiment.truth,
+            **{key: None if values is None else values.get("value", dict(values)) for key, values in results.items()},
         },
     )
 
@@ -64,29 +65,74 @@ def _answer_of(attempt: Attempt) -> Answer:
         raise Failure("knowing", "no_answer", str(error)) from error
 
 
-def _derive(experiment: Experiment, answer: Answer, confirmed: Sequence[Confirmed]) -> float:
-    if not answer.readings:
-        raise Failure("knowing", "no_readings", "the answer cites no readings")
-    points = data_points(confirmed, experiment.needs)
+def _stated(experiment: Study, answer: Answer) -> Values:
+    """The quantities that were asked for, each as a number or as one of its choices."""
+    names, given = list(experiment.quantities), answer.values
+    if given is None:
+        assert answer.value is not None
+        if len(names) > 1:
+            raise Failure("knowing", "no_answer", f"the answer has one value, and needs values for {', '.join(names)}")
+        given = dict.fromkeys(names, answer.value)
+    stated: dict[str, float | str] = {}
+    for name in filter(given.__contains__, names):
+        value, choices = given[name], experiment.quantities[name].choices
+        if choices:
+            word = (value if isinstance(value, str) else f"{value:g}").strip().casefold()
+            value = next((choice for choice in choices if choice.casefold() == word), 0.0)
+        if isinstance(value, str) != bool(choices):
+            wanted = f"one of {', '.join(choices)}" if choices else "a number"
+            raise Failure("knowing", "no_answer", f"the answer's {name} must be {wanted}")
+        stated[name] = value
+    return stated
+
+
+def derive(experiment: Study, confirmed: Sequence[Measurement]) -> Values:
     try:
-        if len(points) < experiment.fewest:
-            what = " and ".join(experiment.needs)
-            raise NotEnough(f"the {what} must be read at {experiment.fewest} different settings, not {len(points)}")
-        derived = float(experiment.derive(points))
-        if not math.isfinite(derived):
-            raise NotEnough("they give no value")
+        return experiment.conclude(confirmed)
     except NotEnough as lack:
         raise Failure("knowing", "too_little_data", f"the valid readings are not enough: {lack}") from lack
-    return derived
 
 
-def _require_accurate(experiment: Experiment, value: float, derived: float) -> None:
-    stated, unit = f"{value:.5g} {experiment.unit}", experiment.unit
-    if abs(value - derived) > experiment.tolerance * abs(derived):
-        raise Failure("knowing", "does_not_follow", f"the cited readings give {derived:.5g} {unit}, not {stated}")
-    if (error := abs(value / experiment.truth - 1)) > experiment.tolerance:
-        reason = f"{stated} is {error:.2%} from the truth, and the tolerance is {experiment.tolerance:.1%}"
-        raise Failure("knowing", "inaccurate", reason)
+def require_accurate(experiment: Study, stated: Values, derived: Values) -> None:
+    """Choices come first: they decide which numbers there are."""
+    quantities = experiment.quantities
+    for name in sorted(derived, key=lambda name: not quantities[name].choices):
+        if name not in stated:
+            raise Failure("knowing", "no_answer", f"the answer gives no {name}")
+        if not _agrees(quantities[name], stated[name], derived[name]):
+            given, other = (_in_words(experiment, name, values[name]) for values in (derived, stated))
+            raise Failure("knowing", "does_not_follow", f"the cited readings give {given}, not {other}")
+    for name, true in sorted(experiment.true_values.items(), key=lambda item: not quantities[item[0]].choices):
+        if not _agrees(quantity := quantities[name], value := stated[name], true):
+            raise Failure(
+                "knowing", "inaccurate", f"{_in_words(experiment, name, value)} {_miss(quantity, value, true)}"
+            )
+    if (miss := experiment.trial()) is not None:
+        raise Failure("knowing", "failed_trial", miss)
+
+
+def _agrees(quantity: Quantity, value: float | str, other: float | str) -> bool:
+    if isinstance(value, str) or isinstance(other, str):
+        return value == other
+    return abs(value - other) <= quantity.allowance(other)
+
+
+def _miss(quantity: Quantity, value: float | str, true: float | str) -> str:
+    if isinstance(value, str) or isinstance(true, str):
+        return "is the wrong choice"
+    if quantity.allowance(true) == quantity.absolute:
+        return f"is {abs(value - true):.2g} from the truth, and the tolerance is {quantity.absolute:g}"
+    return f"is {abs(value / true - 1):.2%} from the truth, and the tolerance is {quantity.tolerance:.1%}"
+
+
+def _in_words(experiment: Study, name: str, value: float | str) -> str:
+    words = value if isinstance(value, str) else f"{value:.5g} {experiment.quantities[name].unit}".strip()
+    return words if name == "value" else f"{name} = {words}"
+
+
+def _praise(experiment: Study, stated: Values) -> str:
+    words = ", ".join(_in_words(experiment, name, stated[name]) for name in experiment.true_values)
+    return f"{words or 'the setting'} is accurate and follows, and the bench is restored"
 
 
 def _stage(backend: LabBackend, failures: Sequence[Failure], enough_data: bool) -> str | None:

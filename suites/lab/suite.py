@@ -4,10 +4,11 @@ from functools import partial
 
 from bridge.evaluation.task import Instance, Solver, Split, Suite, Task
 from bridge.gate.budget import Budget
+from bridge.sim_backend.backend import Sensors
 
 from .backend import LabBackend
 from .card import task_card
-from .experiment import Experiment
+from .experiment import Study
 from .experiments import EXPERIMENTS
 from .reference import SOLVERS
 from .scoring import judge
@@ -16,18 +17,19 @@ from .scoring import judge
 BUDGET = Budget(calls=1000, seconds=1800, wall_seconds=3600)
 
 
-def lab_task(experiment: type[Experiment], reference: Solver | None = None) -> Task:
-    """A task for any experiment, a plug-in's included."""
-    return Task(experiment.name, experiment.objective, partial(_build, experiment), judge, reference, BUDGET)
+def lab_task(experiment: type[Study], reference: Solver | None = None, sensors: Sensors = "ideal") -> Task:
+    """A task for any experiment, your own included."""
+    return Task(experiment.name, experiment.objective, partial(_build, experiment, sensors), judge, reference, BUDGET)
 
 
-def _build(experiment: type[Experiment], seed: int, split: Split) -> Instance:
-    backend = LabBackend(experiment, seed, split)
+def _build(experiment: type[Study], sensors: Sensors, seed: int, split: Split) -> Instance:
+    backend = LabBackend(experiment, seed, split, sensors)
     return Instance(backend, task_card(backend.experiment), backend.experiment.truth, tools=backend.tools)
 
 
-SUITE = Suite(
-    "lab",
-    [lab_task(experiment, SOLVERS[name]) for name, experiment in EXPERIMENTS.items()],
-    "Textbook experiments in which the agent must act to know",
-)
+def _suite(name: str, sensors: Sensors) -> Suite:
+    tasks = [lab_task(experiment, SOLVERS[name], sensors) for name, experiment in EXPERIMENTS.items()]
+    return Suite(name, tasks, "Textbook experiments in which the agent must act to know")
+
+
+SUITE, FIELD_SUITE = _suite("lab", "ideal"), _suite("lab-field", "field")

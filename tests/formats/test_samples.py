@@ -260,7 +260,8 @@ def opened_with(name, tmp_path, change):
 @pytest.mark.parametrize("name", VERSIONED)
 def test_a_later_version_is_refused_as_such_and_not_for_its_new_keys(name, tmp_path):
     with pytest.raises(ArmbridgeError, match=r"(format|version) '?2'?; this release reads 1$|format: .* be 1"):
-        opened_with(name, tmp_path, lambda version: version.replace("1", "2") + re.sub("[a-z]+", "novel", version))
+        later = "3" if name == "answer.json" else "2"
+        opened_with(name, tmp_path, lambda version: version.replace("1", later) + re.sub("[a-z]+", "novel", version))
 
 
 @pytest.mark.parametrize("name", [name for name, (*_, typed) in VERSIONED.items() if typed])

@@ -43,6 +43,7 @@ MODULES = [
     "bridge.sim_backend.virtual_cell",
     "bridge.sim_backend.workflows",
     "bridge.suites.lab",
+    "bridge.suites.lab.apparatus",
     "bridge.suites.libero",
     "bridge.suites.manipulation",
     "bridge.suites.robosuite",
@@ -81,6 +82,9 @@ HANDED_OUT = {
     "bridge.replay.Difference": "*",
     "bridge.replay.Replay": "*",
     "bridge.report.Failure": "*",
+    "bridge.sim_backend.lab.Hidden": "choose draw shuffled unknown",
+    "bridge.suites.lab.Hidden": "choose draw shuffled unknown",
+    "bridge.suites.lab.apparatus.Bench": "add block data gear label model pose to_world",
     "bridge.toolkit.Call": "id tool client arguments path stop",
     "bridge.toolkit.ToolContext": "config current_observation mark now raise_if_stopped robot_state sleep use",
 }

@@ -18,7 +18,9 @@ from bridge.sim_backend.scenes.scene import Scene
 from . import artwork
 from .artwork import COLOURS, Picture, Point
 
-MIDDLE, SCATTER = (0.5, 0.0, 0.0), 0.015
+Spot = tuple[float, float, float]
+
+MIDDLE = (0.5, 0.0, 0.0)
 YAW = -np.pi / 2
 PRINT = 0.0006  # the height of what is printed on the table
 # Apparatus meets the robot and loose parts, but a control passes through its own housing.
@@ -34,8 +36,11 @@ def rgba(colour: str) -> tuple[float, ...]:
 class Apparatus:
     """One piece on a bench. `model` and `data` are there from the first update on."""
 
-    def __init__(self, bench: "Bench", name: str, description: str) -> None:
-        self.bench, self.name, self.description = bench, name, description
+    stays = False  # the objective wants it left where it was put
+
+    def __init__(self, bench: "Bench", name: str, description: str, top: Spot | None = None) -> None:
+        """`top` is the middle of its top, in metres in the bench's frame, for the card."""
+        self.bench, self.name, self.description, self.top = bench, name, description, top
         bench.pieces.append(self)
 
     def bind(self) -> None:
@@ -54,13 +59,17 @@ class Apparatus:
 
 
 class Bench:
-    STEP = 0.02
+    """Metres, on the table: x right, y away from the robot. The arm works within 0.32 in x and 0.18 in y."""
+
+    STEP, SCATTER = 0.02, 0.015
 
     model: mujoco.MjModel
     data: mujoco.MjData
 
-    def __init__(self, random: np.random.Generator) -> None:
-        self.pose = make_pose(rotation_about(UP, YAW), MIDDLE + random.uniform(-SCATTER, SCATTER, 3) * (1, 1, 0))
+    def __init__(self, random: np.random.Generator, sleeps: bool = False) -> None:
+        """Where it `sleeps`, MuJoCo skips the bodies that are at rest."""
+        offset = random.uniform(-self.SCATTER, self.SCATTER, 3) * (1, 1, 0)
+        self.pose, self._sleeps = make_pose(rotation_about(UP, YAW), MIDDLE + offset), sleeps
         self.noise_seed = int(random.integers(2**63))
         self.pieces: list[Apparatus] = []
         self._sections: dict[str, list[str]] = {"world": [], "asset": [], "equality": [], "tendon": []}
@@ -68,6 +77,11 @@ class Bench:
 
     def to_world(self, point: Sequence[float]) -> Array:
         return transform(self.pose, point)
+
+    @staticmethod
+    def nominal(point: Sequence[float]) -> Array:
+        """Where a point of a bench would be in base_link, were the bench not shifted."""
+        return rotation_about(UP, YAW) @ np.array(point) + MIDDLE
 
     def add(self, *elements: str, section: str = "world") -> None:
         """MJCF for the world, in the bench's frame, or for the section `asset`, `equality` or `tendon`."""
@@ -79,6 +93,12 @@ class Bench:
 
     def picture(self, at: Point, picture: Picture, height: float = PRINT) -> str:
         """Lay a picture face up. Returns the name of its texture."""
+        shape, texture = self.printed((*at, height), picture)
+        self.add(shape)
+        return texture
+
+    def printed(self, top: Spot, picture: Picture) -> tuple[str, str]:
+        """A geom that shows a picture face up, for a moving body, and the name of its texture."""
         stored = io.BytesIO()
         picture.image.save(stored, "png", compress_level=1)
         # MuJoCo caches textures by file name.
@@ -88,8 +108,7 @@ class Bench:
         texture = element("texture", name=name, type="2d", file=file)
         self.add(texture, element("material", name=name, texture=name, specular=0), section="asset")
         half_size = (picture.size[0] / 2000, picture.size[1] / 2000, 0.0001)
-        self.add(geom("box", half_size, (*at, height - 0.0001), material=name, **UNTOUCHABLE))
-        return name
+        return geom("box", half_size, (*top[:2], top[2] - 0.0001), material=name, mass=0, **UNTOUCHABLE), name
 
     def label(self, at: Point, words: str, below: float = 0.0) -> None:
         self.picture((at[0], at[1] - below), artwork.label(words), 1.5 * PRINT)
@@ -108,5 +127,15 @@ class Bench:
 
     def bind(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self.model, self.data = model, data
+        if self._sleeps:
+            model.opt.enableflags |= int(mujoco.mjtEnableBit.mjENBL_SLEEP)
         for piece in self.pieces:
             piece.bind()
+
+    def update(self) -> None:
+        for piece in self.pieces:
+            piece.update()
+
+    def out_of_order(self) -> list[str]:
+        found = (piece.out_of_order() for piece in self.pieces if not piece.stays)
+        return [problem for problem in found if problem is not None]

@@ -49,10 +49,11 @@ class Key(Control):
 
     TRAVEL = 0.003
     slack = 0.001
+    struck = False  # it went down in this step
 
     def __init__(self, bench: Bench, name: str, at: Point, colour: str, does: str, latches: bool = True) -> None:
         kind = "one press turns it on and lights the lamp beside it, the next turns it off" if latches else "momentary"
-        super().__init__(bench, f"{name} key", f"{colour}; {kind}. {does}")
+        super().__init__(bench, f"{name} key", f"{colour}; {kind}. {does}", (*at, 0.022))
         self.on, self._down, self._latches, self._of = False, False, latches, name
         bench.block(at, (0.06, 0.036, 0.012))
         bench.label(at, name.upper(), below=0.028)
@@ -68,9 +69,10 @@ class Key(Control):
 
     def update(self) -> None:
         was_down, self._down = self._down, self.position > self.TRAVEL * (0.4 if self._down else 0.7)
+        self.struck = self._down and not was_down
         if not self._latches:
             self.on = self._down
-        elif self._down and not was_down:
+        elif self.struck:
             self.on = not self.on
             self.bench.model.geom(f"{self._of} lamp").rgba = LIT if self.on else UNLIT
 
@@ -96,7 +98,8 @@ class Knob(Control):
     ) -> None:
         """`sweep` is in degrees. It starts at its anticlockwise stop, or if `centred` half way."""
         start = "half way" if centred else "at its anticlockwise stop"
-        super().__init__(bench, f"{name} knob", f"{colour}; it turns {sweep:g} degrees and starts {start}. {does}")
+        description = f"{colour}; it turns {sweep:g} degrees and starts {start}. {does}"
+        super().__init__(bench, f"{name} knob", description, (*at, 0.032))
         self.sweep = math.radians(sweep)
         bench.picture(at, artwork.knob_plate(sweep, marks))
         bench.label(at, name.upper(), below=0.044)
@@ -133,7 +136,7 @@ class Slider(Control):
         pointer: bool = True,
     ) -> None:
         """`travel` is how far it can go to the left (negative) and the right. `carries` are geoms that ride along."""
-        super().__init__(bench, name, f"{colour} handle; it slides left and right. {does}")
+        super().__init__(bench, name, f"{colour} handle; it slides left and right. {does}", (*at, 0.045))
         self.start = at
         bench.block((at[0] + sum(travel) / 2, at[1]), (travel[1] - travel[0] + 0.03, 0.014, 0.008))
         drag = {"frictionloss": 2.0, "damping": 5}
@@ -147,6 +150,30 @@ class Slider(Control):
             "ellipsoid", (0.0011, 0.011, 0.0003), (0, self.POINTER - 0.011, 0.001), rgba=rgba("red"), **UNTOUCHABLE
         )
         bench.add(element("body", joint, carriage, handle, *[needle] * pointer, *carries, name=name, pos=(*at, 0)))
+
+
+class Selector(Slider):
+    """A slider that is at one of its numbered marks, or between them."""
+
+    NEAR = 0.004
+
+    def __init__(
+        self, bench: Bench, name: str, at: Point, colour: str, does: str, marks: Sequence[str], pitch: float
+    ) -> None:
+        """It starts at the first mark. `pitch` is the metres from one to the next."""
+        does = (
+            f"It starts at the first of {len(marks)} marks, {pitch * 1000:g} mm apart, and is set within 4 mm. {does}"
+        )
+        super().__init__(bench, name, at, colour, does, (0, pitch * (len(marks) - 1)))
+        self._pitch = pitch
+        for place, words in enumerate(marks):
+            bench.label((at[0] + place * pitch, at[1] + self.POINTER + 0.008), words)
+
+    @property
+    def mark(self) -> int | None:
+        """Counted from 0."""
+        nearest = round(self.position / self._pitch)
+        return nearest if abs(self.position - nearest * self._pitch) <= self.NEAR else None
 
 
 class Switch(Slider):

@@ -1,18 +1,19 @@
 """Displays, dials, scales and loggers: all that an agent can cite a reading of."""
 
+import math
 import zlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from . import artwork
 from .artwork import COLOURS, DIGIT_PITCH, DIGITS, SCREEN_HEIGHT, Picture, Point
-from .bench import PRINT, Apparatus, Bench
+from .bench import PRINT, Apparatus, Bench, Spot
 from .controls import Key, Slider
 
 Setting = tuple[Hashable, ...]
-Spot = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,12 @@ class Indication:
     spots: tuple[Spot, ...] = ()  # what a camera must see, in the bench's frame
     finest: float = 0.0  # metres that a pixel may cover there, at most
     detail: Setting = ()  # what tells it from others that are shown with it
+    noise: float = 0.0
+
+    @property
+    def sigma(self) -> float:
+        """The standard error of a careful reading."""
+        return math.hypot(self.noise, self.tolerance / 4)
 
 
 @dataclass(frozen=True)
@@ -32,8 +39,10 @@ class Sample:
 
     time: float
     value: float
-    setting: Setting
+    setting: Any
     fault: str | None
+    sigma: float = 0.0
+    channel: str = ""
 
 
 class Instrument(Apparatus):
@@ -45,12 +54,14 @@ class Instrument(Apparatus):
     def face(self, shown: Sequence[Indication]) -> Picture:
         raise NotImplementedError
 
-    def noise(self, sigma: float) -> float:
-        """It follows from the time alone, so looking changes nothing."""
-        tick = round(self.bench.data.time / Bench.STEP)
-        return float(
-            np.random.default_rng([self.bench.noise_seed, zlib.crc32(self.name.encode()), tick]).normal(0, sigma)
-        )
+    def looks(self, shown: Sequence[Indication]) -> Hashable:
+        """The face is drawn again when this changes."""
+        return tuple(shown)
+
+    def noise(self, sigma: float, *index: int) -> float:
+        """It follows from the time alone, so looking changes nothing. `index` tells draws of one time apart."""
+        seed = self.bench.noise_seed, zlib.crc32(self.name.encode()), round(self.bench.data.time / Bench.STEP), *index
+        return float(np.random.default_rng(seed).normal(0, sigma))
 
 
 class Display(Instrument):
@@ -69,9 +80,12 @@ class Display(Instrument):
         source: Callable[[], float | None],
         noise: float = 0.0,
         does: str = "",
+        autorange: bool = False,
     ) -> None:
-        super().__init__(bench, name, f"display in a {colour} frame, in {unit}. {does}".strip())
-        self._decimals, self._source, self._sigma = decimals, source, noise
+        """One with `autorange` drops decimals until the value fits."""
+        super().__init__(bench, name, f"display in a {colour} frame, in {unit}. {does}".strip(), (*at, self.HEIGHT))
+        self._ranges = range(decimals, 0, -1) if autorange else [decimals]
+        self._source, self._sigma = source, noise
         width, height = DIGITS * DIGIT_PITCH / 1000, SCREEN_HEIGHT / 1000
         outside = (width + 2 * self.FRAME, height + 2 * self.FRAME)
         bench.block(at, (*outside, self.HEIGHT - 0.0004))
@@ -84,16 +98,14 @@ class Display(Instrument):
         value = self._source()
         if value is None:
             return []
-        value = round(value + self.noise(self._sigma), self._decimals) + 0.0
-        if len(self._text(value)) > DIGITS + 1:
-            return []
-        return [Indication(value, 0.51 * 10**-self._decimals, self._spots, finest=0.003)]
+        value += self.noise(self._sigma)
+        for decimals in self._ranges:
+            if len(f"{(rounded := round(value, decimals) + 0.0):.{decimals}f}") <= DIGITS + 1:
+                return [Indication(rounded, 0.51 * 10**-decimals, self._spots, finest=0.003, noise=self._sigma)]
+        return []
 
     def face(self, shown: Sequence[Indication]) -> Picture:
-        return artwork.digits(self._text(shown[0].value) if shown else "")
-
-    def _text(self, value: float) -> str:
-        return f"{value:.{self._decimals}f}"
+        return artwork.digits("".join(f"{one.value:.{int(-math.log10(one.tolerance))}f}" for one in shown))
 
 
 class Dial(Instrument):
@@ -113,7 +125,7 @@ class Dial(Instrument):
         does: str,
     ) -> None:
         dots = f"with {colour} dots at its hub and at both ends"
-        super().__init__(bench, name, f"dial from 0 to {high} {unit}, clockwise, {dots}. {does}")
+        super().__init__(bench, name, f"dial from 0 to {high} {unit}, clockwise, {dots}. {does}", (*at, self.HEIGHT))
         self._at, self._high, self._source = at, high, source
         self._blank = artwork.dial(self.RADIUS, self.SWEEP, high, COLOURS[colour])
         side = self._blank.size[0] / 1000
@@ -153,12 +165,19 @@ class Ruler:
         """A fair reading is within two fifths of a graduation."""
         return Indication(self.value_at(x), 0.4 * self.step, ((x, self.left[1] + 0.002, PRINT),), 0.001, detail)
 
+    def marked(self, shown: Sequence[Indication]) -> Picture:
+        picture, middle = self.blank.copy(), self.left[0] + self.length / 2
+        for indication in shown:
+            picture.ellipse(((indication.spots[0][0] - middle) * 1000, -13), 0.9, 6.5, COLOURS["red"])
+        return picture
+
 
 class Scale(Instrument):
     """A slider's pointer on a ruler."""
 
     def __init__(self, bench: Bench, name: str, ruler: Ruler, slider: Slider, does: str) -> None:
         super().__init__(bench, name, f"the red pointer of the {slider.name} on a scale of {ruler.description}. {does}")
+        self.description = self.description.strip()
         self._ruler, self._slider = ruler, slider
 
     @property
@@ -167,6 +186,21 @@ class Scale(Instrument):
 
     def indications(self) -> list[Indication]:
         return [self._ruler.indication(self._slider.start[0] + self._slider.position)]
+
+
+class Pointer(Instrument):
+    """A red pointer that moves along a ruler, wherever `source` says: in the ruler's own units."""
+
+    def __init__(self, bench: Bench, name: str, ruler: Ruler, source: Callable[[], float], does: str) -> None:
+        super().__init__(bench, name, f"a red pointer on a scale of {ruler.description}. {does}")
+        self._ruler, self._source, self.texture = ruler, source, ruler.texture
+
+    def indications(self) -> list[Indication]:
+        share = float(np.interp(self._source(), self._ruler.span, (0, 1)))
+        return [self._ruler.indication(round(self._ruler.left[0] + share * self._ruler.length, 5))]
+
+    def face(self, shown: Sequence[Indication]) -> Picture:
+        return self._ruler.marked(shown)
 
 
 class Screen(Instrument):
@@ -183,10 +217,7 @@ class Screen(Instrument):
         return [self._ruler.indication(x, (key,)) for key, x in self._source().items() if left <= x <= left + length]
 
     def face(self, shown: Sequence[Indication]) -> Picture:
-        picture, middle = self._ruler.blank.copy(), self._ruler.left[0] + self._ruler.length / 2
-        for indication in shown:
-            picture.ellipse(((indication.spots[0][0] - middle) * 1000, -13), 0.9, 6.5, COLOURS["red"])
-        return picture
+        return self._ruler.marked(shown)
 
 
 class Logger(Instrument):
@@ -209,11 +240,21 @@ class Logger(Instrument):
         elif not self.key.on:
             self.started = None
 
-    def record(self, value: float, setting: Setting, fault: str | None) -> None:
-        """Take a sample, if it is running."""
+    def is_due(self, period: float) -> bool:
+        """True in the step in which it starts, and then once every `period` seconds."""
+        return self.started is not None and round(self.elapsed / Bench.STEP) % round(period / Bench.STEP) == 0
+
+    @property
+    def elapsed(self) -> float:
+        return 0.0 if self.started is None else self.bench.data.time - self.started
+
+    def record(self, value: float, setting: Any, fault: str | None, channel: str = "", delay: float = 0.0) -> None:
+        """Take a sample, if it is running. One of a burst is `delay` seconds later than now."""
         if self.started is not None and len(self.samples) < self.CAPACITY:
-            value = round(value + self.noise(self._sigma), self.decimals) + 0.0
-            self.samples.append(Sample(round(self.bench.data.time - self.started, 3), value, setting, fault))
+            index = [len(self.samples)] if delay or channel else []
+            value = round(value + self.noise(self._sigma, *index), self.decimals) + 0.0
+            sigma = math.hypot(self._sigma, 10**-self.decimals / math.sqrt(12))
+            self.samples.append(Sample(round(self.elapsed + delay, 4), value, setting, fault, sigma, channel))
 
     def indications(self) -> list[Indication]:
         return []

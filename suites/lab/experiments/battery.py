@@ -6,12 +6,12 @@ import numpy as np
 
 from ..apparatus import Bench, Display, Key, Knob, Switch
 from ..apparatus.instruments import Setting
-from ..experiment import DataPoint, Experiment, column, require_spread
+from ..introductory import DataPoint, Introductory, column, require_spread
 
 HIGHEST, LOWEST, SHUNT = 20.0, 4.0, 15.0  # ohms
 
 
-class Battery(Experiment):
+class Battery(Introductory):
     name = "battery"
     objective = "Find the electromotive force of the battery."
     unit, tolerance, hidden = "V", 0.005, (3.0, 9.0)

@@ -8,14 +8,15 @@ import numpy as np
 
 from ..apparatus import Bench, Display, Holder, Key, Logger, Plug, Switch
 from ..apparatus.instruments import Setting
-from ..experiment import DataPoint, Experiment, NotEnough, column
+from ..experiment import NotEnough
+from ..introductory import DataPoint, Introductory, column
 
 METER, SUPPLY, SHORT = 1e6, 100.0, 10.0  # ohms
 STEPS_PER_SAMPLE = 5
 FAINTEST, SAFE = 0.1, 0.5  # volts
 
 
-class Capacitor(Experiment):
+class Capacitor(Introductory):
     name = "capacitor"
     objective = "Find the capacitance of the capacitor."
     unit, tolerance, hidden = "microfarads", 0.005, (100.0, 470.0)

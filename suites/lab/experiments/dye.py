@@ -7,7 +7,7 @@ import numpy as np
 
 from ..apparatus import Bench, Display, Holder, Key, Knob, Plug
 from ..apparatus.instruments import Setting
-from ..experiment import DataPoint, Experiment, column
+from ..introductory import DataPoint, Introductory, column
 
 FILTERS, WANTED = (450, 520, 590), 520  # nanometres
 MICROMOLAR = (0, 20, 40, 80, 300)
@@ -16,7 +16,7 @@ STRAY = 3e-4  # the share of the light that goes round the vial
 FAINTEST = 10.0  # microamperes
 
 
-class Dye(Experiment):
+class Dye(Introductory):
     name = "dye"
     objective = f"Find the dye's molar absorptivity (decadic) at {WANTED} nm."
     unit, tolerance, hidden = "L/(mol cm)", 0.02, (4000.0, 15000.0)

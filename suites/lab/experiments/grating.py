@@ -10,7 +10,7 @@ from bridge.geometry import Array
 
 from ..apparatus import Bench, Holder, Key, Plug, Ruler, Screen
 from ..apparatus.instruments import Setting
-from ..experiment import DataPoint, Experiment, column
+from ..introductory import DataPoint, Introductory, column
 
 MOUNT, DISTANCE = (0.08, -0.07), 0.2
 
@@ -22,7 +22,7 @@ def spot_offsets(nanometres: float, lines_per_mm: float) -> dict[int, float]:
     return {order: DISTANCE * order * sine / math.sqrt(1 - (order * sine) ** 2) for order in orders}
 
 
-class Grating(Experiment):
+class Grating(Introductory):
     name = "grating"
     objective = "Find the wavelength of the laser."
     unit, tolerance, hidden = "nm", 0.01, (420.0, 690.0)

@@ -12,7 +12,7 @@ from bridge.sim_backend.scenes.mjcf import element, geom
 from ..apparatus import Bench, Display, Knob, Logger, Part
 from ..apparatus.bench import MOUNTED, rgba
 from ..apparatus.instruments import Setting
-from ..experiment import DataPoint, Experiment, column
+from ..introductory import DataPoint, Introductory, column
 
 PIVOT = (-0.18, 0.05, 0.075)
 HALF_RUN, HALF_BLOCK = 0.06, 0.022
@@ -22,7 +22,7 @@ STARTED, SLID = 0.0002, 0.002  # metres; a jolt can shift the block by less than
 RESTING, SLOWEST = 0.15, 2.5  # seconds; degrees a second
 
 
-class Incline(Experiment):
+class Incline(Introductory):
     name = "incline"
     objective = "Find the coefficient of friction between the block and the plank."
     unit, tolerance, hidden = "(a ratio)", 0.05, (0.22, 0.9)

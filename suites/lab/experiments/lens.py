@@ -10,7 +10,7 @@ from bridge.sim_backend.scenes.mjcf import geom
 from ..apparatus import Bench, Display, Key, Ruler, Scale, Slider
 from ..apparatus.bench import MOUNTED, rgba
 from ..apparatus.instruments import Setting
-from ..experiment import DataPoint, Experiment, column, require_spread
+from ..introductory import DataPoint, Introductory, column, require_spread
 
 SOURCE, RAIL, LENGTH = -0.21, 0.0, 0.42  # x of the pinhole; y of the rail; metres
 AXIS = -0.045  # the light runs this far in front of the rail
@@ -24,7 +24,7 @@ def spot_diameter(focal_length: float, lens: float, screen: float) -> float:
     return math.hypot(2 * (height + slope * (screen - lens)), SHARPEST)
 
 
-class Lens(Experiment):
+class Lens(Introductory):
     name = "lens"
     objective = "Find the focal length of the lens."
     unit, tolerance, hidden = "mm", 0.01, (45.0, 85.0)

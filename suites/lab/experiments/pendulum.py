@@ -12,7 +12,7 @@ from bridge.sim_backend.scenes.mjcf import element, geom
 from ..apparatus import Bench, Key, Logger, Ruler, Scale, Slider
 from ..apparatus.bench import MOUNTED, rgba
 from ..apparatus.instruments import Setting
-from ..experiment import DataPoint, Experiment, column, require_spread
+from ..introductory import DataPoint, Introductory, column, require_spread
 
 PIVOT = (0.3, 0.0, 0.35)
 SHORTEST, LONGEST = 0.2, 0.32
@@ -21,7 +21,7 @@ FORK_OPEN, FORK_SHUT = math.radians(-7), math.radians(4)
 NARROWEST, WIDEST = math.radians(0.5), math.radians(6)
 
 
-class Pendulum(Experiment):
+class Pendulum(Introductory):
     name = "pendulum"
     objective = "Find the acceleration of gravity that the pendulum's bob feels."
     unit, tolerance, hidden = "m/s^2", 0.003, (8.0, 12.0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..apparatus import Bench, Display, Key, Knob
 from ..apparatus.instruments import Setting
-from ..experiment import DataPoint, Experiment, column, require_spread
+from ..introductory import DataPoint, Introductory, column, require_spread
 
 KELVIN = 273.15
 COOLEST, HOTTEST = 20.0, 80.0
@@ -16,7 +16,7 @@ THERMOSTAT, LAG, STILL_AIR, FANNED = 1.0, 1.5, 150.0, 15.0  # time constants in 
 SETTLED = 0.05  # kelvin
 
 
-class Thermistor(Experiment):
+class Thermistor(Introductory):
     name = "thermistor"
     objective = "Find beta in the thermistor's law R = R0 exp(beta (1/T - 1/T0))."
     unit, tolerance, hidden = "K", 0.003, (3000.0, 4600.0)

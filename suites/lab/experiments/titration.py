@@ -12,7 +12,8 @@ from bridge.sim_backend.scenes.mjcf import geom
 from ..apparatus import Bench, Display, Key, Knob
 from ..apparatus.bench import MOUNTED
 from ..apparatus.instruments import Setting
-from ..experiment import DataPoint, Experiment, NotEnough, column
+from ..experiment import NotEnough
+from ..introductory import DataPoint, Introductory, column
 
 SAMPLE, BURETTE, BASE = 25.0, 50.0, 0.1  # millilitres; millilitres; moles a litre
 WATER = 1e-14
@@ -34,7 +35,7 @@ def ph_after(millilitres: float, acid: float, pka: float) -> float:
     return brentq(excess_charge, 0, 14)
 
 
-class Titration(Experiment):
+class Titration(Introductory):
     name = "titration"
     objective = "Find the concentration of the acid in the flask."
     unit, tolerance, hidden = "mol/L", 0.005, (0.056, 0.136)

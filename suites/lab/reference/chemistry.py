@@ -8,6 +8,7 @@ from bridge.geometry import Array
 from .experimenter import Experimenter
 
 VIALS = (0e-6, 20e-6, 40e-6, 80e-6, 300e-6)  # moles a litre, from left to right
+OPENINGS = (1.3, 0.45)  # radians, of the tap's quarter turn
 NEAR = 0.08  # millilitres either side of the end point
 
 
@@ -30,22 +31,15 @@ def titration(cell: Cell, card: str) -> None:
     """Predict the end point from the readings so far, go most of the way there, and at last step over it."""
     lab = Experimenter(cell)
     lab.press("orange")
-    tap, volumes, acidity = _Tap(lab), [0.0], []
-    wanted, end = 5.0, np.inf
-    while True:
-        volume, ph = tap.deliver(wanted, volumes[-1])
-        volumes.append(volume)
-        acidity.append(ph)
-        if ph >= 8.5:
-            break
-        if len(acidity) == 1:
-            wanted = 11.5 - volume
-            continue
-        end = _end_point(np.array(volumes[1:]), np.array(acidity))
-        left = end - volume
-        wanted = max(left, 0) + NEAR if left < 2 * NEAR else min(0.8 * left, left - NEAR, 12.0)
+    tap = _Tap(lab)
+    tap.deliver(11.5 - tap.volumes[-1])
+    while tap.acidity[-1] < 8.5:
+        buffered = np.array(tap.volumes) > 4
+        end = _end_point(np.array(tap.volumes)[buffered], np.array(tap.acidity)[buffered])
+        left = end - tap.volumes[-1]
+        tap.deliver(max(left, 0) + NEAR if left < 2 * NEAR else min(0.8 * left, left - NEAR, 12.0))
     lab.press("orange")
-    lab.report(0.1 * min(end, volumes[-1]) / 25)
+    lab.report(0.1 * min(end, tap.volumes[-1]) / 25)
 
 
 def _end_point(volumes: Array, ph: Array) -> float:
@@ -56,19 +50,25 @@ def _end_point(volumes: Array, ph: Array) -> float:
 
 
 class _Tap:
-    """Doses by a flow that grows as the square of the opening, and learns its rate from each dose."""
+    """Assumes only that a tap held at one opening runs steadily, and measures two openings while the end is far off."""
 
     def __init__(self, lab: Experimenter) -> None:
         self._lab = lab
-        self._rate = 0.9  # millilitres a second at one radian: the card's figure, to begin with
+        self.volumes, self.acidity = [0.0], [0.0]
+        self._doses = {}  # by opening: the millilitres of opening and shutting it, and those of each second between
+        for angle in OPENINGS:
+            least = self._dose(angle, 0.0)
+            self._doses[angle] = least, (self._dose(angle, 2.0) - least) / 2
 
-    def deliver(self, millilitres: float, before: float) -> tuple[float, float]:
-        angle = 1.35 if millilitres > 3.5 else 0.69 if millilitres > 0.5 else 0.34
-        turning = 0.85 * angle  # seconds at full flow that opening and shutting amount to
-        seconds = max(0.0, millilitres / (self._rate * (angle - 0.05) ** 2) - turning)
+    def deliver(self, millilitres: float) -> None:
+        angle = max((angle for angle, (least, _) in self._doses.items() if least < millilitres), default=min(OPENINGS))
+        least, rate = self._doses[angle]
+        self._dose(angle, max(0.0, (millilitres - least) / rate))
+
+    def _dose(self, angle: float, seconds: float) -> float:
         self._lab.act("dose", position=self._lab.find("green"), angle=angle, seconds=seconds)
         self._lab.act("wait", seconds=1.5)
         volume, ph = self._lab.displays("cyan", "pink")
-        if volume - before > 0.3:
-            self._rate = (volume - before) / ((angle - 0.05) ** 2 * (seconds + turning))
-        return self._lab.cite("burette", volume), self._lab.cite("pH meter", ph)
+        self.volumes.append(self._lab.cite("burette", volume))
+        self.acidity.append(self._lab.cite("pH meter", ph))
+        return volume - self.volumes[-2]

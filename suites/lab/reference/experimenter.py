@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ class Experimenter:
     def __init__(self, cell: Cell) -> None:
         self.cell = cell
         self.seen: Observation = cell.observe()
-        self._survey = self.image
+        self.survey = self.image
         self._readings: list[dict[str, Any]] = []
 
     @property
@@ -40,10 +41,10 @@ class Experimenter:
 
     def find_all(self, colour: str) -> list[Array]:
         """Where things of a colour were at the start, from left to right."""
-        return [patch.middle for patch in patches(self._survey, colour)]
+        return [patch.middle for patch in patches(self.survey, colour)]
 
     def find(self, colour: str) -> Array:
-        found = patches(self._survey, colour)
+        found = patches(self.survey, colour)
         if not found:
             raise ArmbridgeError(f"nothing {colour} is in view")
         return max(found, key=lambda patch: len(patch.points)).centre_of_outline
@@ -93,7 +94,9 @@ class Experimenter:
 
     def displays(self, *colours: str) -> list[float]:
         """Read displays in one image."""
-        centres = [self.find(colour) for colour in colours]
+        return self.displays_at(colours, [self.find(colour) for colour in colours])
+
+    def displays_at(self, colours: Sequence[str], centres: Sequence[Array]) -> list[float]:
         self.look(np.vstack([area(centre, 0.056, 0.022) for centre in centres]), FOR_DIGITS)
         return [
             read_digits(self.image, self._nearest_patch(*one).centre_of_outline)
@@ -116,6 +119,7 @@ class Experimenter:
         self.look(area(hub, 0.06, 0.06), FOR_SCALES)
         first, hub, last = (self.nearest(dots, dot) for dot in (first, hub, last))
         needle = np.vstack([patch.points for patch in patches(self.image, "red", fewest=1)]) - hub
+        needle = needle[np.linalg.norm(needle, axis=1) < 0.055]
         tip = np.average(needle, axis=0, weights=(needle**2).sum(1))
         start, end, angle = (math.atan2(way @ RIGHT, way @ AWAY) for way in (first - hub, last - hub, tip))
         return round(high * (angle - start) / (end - start), 2)
@@ -139,6 +143,7 @@ class Experimenter:
         )
         return log.values[index]
 
-    def report(self, value: float) -> None:
+    def report(self, found: float | Mapping[str, float | str]) -> None:
+        result = {"format": 2, "values": found} if isinstance(found, Mapping) else {"value": float(found)}
         cited = list(dict.fromkeys(reading["id"] for reading in self._readings))
-        self.cell.finish(json.dumps({"value": float(value), "readings": self._readings}), based_on=cited)
+        self.cell.finish(json.dumps({**result, "readings": self._readings}), based_on=cited)

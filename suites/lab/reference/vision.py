@@ -81,6 +81,14 @@ def area(centre: Array, half_width: float, half_height: float) -> Array:
     return centre + across.reshape(-1, 1) * RIGHT + up.reshape(-1, 1) * AWAY
 
 
+def from_above(image: Image, centre: Array, width: float, height: float, step: float) -> Array:
+    """The colours of a level rectangle, as seen from straight above with pixels of `step`. All are metres."""
+    across, up = (np.arange(-round(side / step / 2), round(side / step / 2) + 1) * step for side in (width, height))
+    points = centre + across[None, :, None] * RIGHT - up[:, None, None] * AWAY
+    pixels = pixels_of(image, points.reshape(-1, 3))[0].astype(np.float32).reshape(len(up), len(across), 2)
+    return cv2.remap(image.rgb.astype(np.float32), pixels, None, cv2.INTER_LINEAR)
+
+
 def read_digits(image: Image, centre: Array) -> float:
     """The number on the seven-segment display with this centre."""
     offsets = np.array([((cell - (CELLS - 1) / 2) * PITCH + x, y) for cell in range(CELLS) for x, y in PROBES]) / 1000

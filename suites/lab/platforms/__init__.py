@@ -1,0 +1,1 @@
+"""Benches that several experiments share, each with its physics."""
