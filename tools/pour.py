@@ -7,6 +7,7 @@ from bridge.contract.chores import POUR, Pour, PourResult
 from bridge.errors import CannotDo
 from bridge.gate.context import Tool, ToolContext
 from bridge.geometry import UP, Array, describe, rotation_about, unit
+from bridge.grasping.attached import AttachedObject
 from bridge.grasping.orienting import present_up
 from bridge.parameters import ORIENTING, POURING
 from bridge.perception.vessels import Mouth, find_mouth
@@ -16,7 +17,7 @@ from bridge.steps.guiding import require_stream
 from bridge.steps.moving import travel
 from bridge.steps.pouring import Pouring, look_for_contents
 from bridge.steps.regrasping import Placer
-from bridge.steps.tipping import AwkwardGrip, Tipping, greatest_twist, is_clear, plan_tipping
+from bridge.steps.tipping import AwkwardGrip, Tipping, greatest_twist, is_clear, may_creep, plan_tipping
 
 from .grasp import pick_up
 
@@ -34,13 +35,13 @@ def pour(context: ToolContext, request: Pour) -> PourResult:
     if (mouth := find_mouth(scene.world, mark.on_surface)) is None:
         message = f"No open vessel with room in it is seen at {describe(mark.position)}. Mark the one to fill."
         raise CannotDo(Code.NO_OBJECT, message)
-    tipping = _carry_over(context, mouth)
+    tipping = _carry_over(context, mouth, lingers=request.mass is not None)
     _grip_for(context, tipping)
     before, pouring = scene.views, Pouring(executor, scene, tipping)
     try:
         pouring.run(request.mass)
-        require_still_held(executor, scene)
-        message = _judge(pouring, request.mass, *look_for_contents(scene, before, mouth))
+        grip = _check_grip(context)
+        message = f"{_judge(pouring, request.mass, *look_for_contents(scene, before, mouth))} {grip}"
     except CannotDo as error:
         error.fields.update(tilt=pouring.tilt)
         if pouring.uncertainty:
@@ -49,11 +50,11 @@ def pour(context: ToolContext, request: Pour) -> PourResult:
     return PourResult(mass=pouring.mass, uncertainty=pouring.uncertainty, tilt=pouring.tilt, message=message)
 
 
-def _carry_over(context: ToolContext, mouth: Mouth) -> Tipping:
+def _carry_over(context: ToolContext, mouth: Mouth, lingers: bool) -> Tipping:
     """The look from where the pour begins may show something new in its way."""
     executor, scene = context.executor, context.scene
-    for _ in range(POURING.plans):
-        there, tipping = _plan(context, mouth)
+    for attempt in range(POURING.plans):
+        there, tipping = _plan(context, mouth, lingers, is_first=attempt == 0)
         executor.enter("carry")
         travel(executor, scene, there, speed=CARRYING)
         scene.look()
@@ -72,19 +73,39 @@ def _grip_for(context: ToolContext, tipping: Tipping) -> None:
         scene.revise(twist=held.twist)
 
 
-def _plan(context: ToolContext, mouth: Mouth) -> tuple[Array, Tipping]:
+def _plan(context: ToolContext, mouth: Mouth, lingers: bool, is_first: bool) -> tuple[Array, Tipping]:
     scene = context.scene
     assert scene.attached is not None
     try:
-        return plan_tipping(scene, scene.attached, mouth)
+        there, tipping = plan_tipping(scene, scene.attached, mouth, lingers)
     except AwkwardGrip as problem:
-        placer = Placer(context.executor, scene, context.observations, partial(pick_up, context))
-        rested = placer.rest([present_up(scene.attached)], [], problem)
-        outward = unit(rested.position * (1, 1, 0))
-        headings = [rotation_about(UP, turn) @ outward for turn in np.radians([0, 60, -60, 120, -120, 180])]
-        leans = ORIENTING.leans[1::-1]
-        grips = [(np.sin(lean) * way - np.cos(lean) * UP, np.cross(UP, way)) for lean in leans for way in headings]
-        return plan_tipping(scene, placer.take_again(rested, grips), mouth)
+        return plan_tipping(scene, _take_from_the_side(context, problem), mouth, lingers)
+    if lingers and is_first and may_creep(scene.attached, tipping):
+        why = CannotDo(Code.COLLISION, "With this grip the vessel would turn in the fingers instead of tipping.")
+        return plan_tipping(scene, _take_from_the_side(context, why), mouth, lingers)
+    return there, tipping
+
+
+def _take_from_the_side(context: ToolContext, why: CannotDo) -> AttachedObject:
+    assert context.scene.attached is not None
+    placer = Placer(context.executor, context.scene, context.observations, partial(pick_up, context))
+    rested = placer.rest([present_up(context.scene.attached)], [], why)
+    outward = unit(rested.position * (1, 1, 0))
+    headings = [rotation_about(UP, turn) @ outward for turn in np.radians([0, 60, -60, 120, -120, 180])]
+    leans = ORIENTING.leans[1::-1]
+    grips = [(np.sin(lean) * way - np.cos(lean) * UP, np.cross(UP, way)) for lean in leans for way in headings]
+    return placer.take_again(rested, grips)
+
+
+def _check_grip(context: ToolContext) -> str:
+    """A slip undoes no pour."""
+    try:
+        require_still_held(context.executor, context.scene)
+    except CannotDo as problem:
+        if problem.code != Code.SLIPPED:
+            raise
+        return "It is still held, but the fingers have closed a little, so it may hang askew."
+    return "It is upright again, and still held."
 
 
 def _judge(pouring: Pouring, wanted: float | None, arrived: bool, spilled: Array | None) -> str:
@@ -101,7 +122,7 @@ def _judge(pouring: Pouring, wanted: float | None, arrived: bool, spilled: Array
         cause = too_little if pouring.mass < wanted else "The contents came in a rush."
         raise CannotDo(Code.NOT_REACHED, f"{lighter}, where {wanted * 1000:.0f} g were asked for. {cause}")
     seen = "the cameras see it in the other, and no spill" if arrived else "the cameras see no spill"
-    return f"{lighter}; {seen}. It is upright again, and still held."
+    return f"{lighter}; {seen}."
 
 
 tool = Tool(POUR, pour)

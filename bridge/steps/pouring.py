@@ -12,7 +12,7 @@ from bridge.codes import Code
 from bridge.core.executor import Controller, Executor
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.geometry import GRAVITY, Array
+from bridge.geometry import GRAVITY, Array, make_pose, rotation_about
 from bridge.motion.trajectory import TICK
 from bridge.parameters import POURING
 from bridge.perception.vessels import Mouth
@@ -27,6 +27,8 @@ RECOLOURED = 0.08  # of chromaticity, which a shadow hardly changes
 BRIGHT_ENOUGH = 90  # the sum of red, green and blue
 SPILL_RADIUS = 0.35  # metres round the mouth
 OFF_THE_ROBOT = 0.008
+TURNS_IN_HAND = np.radians(np.arange(-40, 41, 10))
+LYING = 0.015  # metres above the table, up to which something may lie on it
 RAY_STEPS = 80
 FEWEST_PIXELS = 12
 
@@ -200,11 +202,22 @@ def look_for_contents(scene: PlanningScene, before: Sequence[View], mouth: Mouth
         # The vessel shifts a little in the fingers, which changes the pixels along its outline.
         rays = np.linspace(view.eye, points, RAY_STEPS)[RAY_STEPS // 4 :]
         points = points[robot.gaps(joints, rays.reshape(-1, 3)).reshape(rays.shape[:2]).min(0) > OFF_THE_ROBOT]
+        points = points[~_may_be_held(scene, points)]
         inside = np.array([cv2.pointPolygonTest(outline, tuple(point[:2] * 1000), True) / 1000 for point in points])
         arrived |= bool(np.sum(inside > 0) >= FEWEST_PIXELS)
         if len(outside := points[inside < -POURING.room]) >= FEWEST_PIXELS:
             spilled = outside[np.argmin(np.linalg.norm(outside - np.median(outside, axis=0), axis=1))]
     return arrived, spilled
+
+
+def _may_be_held(scene: PlanningScene, points: Array) -> Array:
+    """Which points in base_link the held vessel would cover, had it turned about the jaw. Not those on the table."""
+    if (held := scene.attached) is None:
+        return np.zeros(len(points), bool)
+    tcp = scene.state.tcp_pose()
+    turned = (tcp @ make_pose(rotation_about((1, 0, 0), angle)) for angle in TURNS_IN_HAND)
+    is_raised = points[:, 2] > scene.config.table.height_at(*points[:, :2].T) + LYING
+    return is_raised & np.any([held.contains(pose, points, OFF_THE_ROBOT) for pose in turned], axis=0)
 
 
 def _new_points(before: View, after: View) -> Array:

@@ -34,6 +34,9 @@ RISES = np.array([0.008, 0.016, 0.024, 0.032, 0.04, 0.05, 0.06, 0.07, 0.085, 0.1
 LEVEL = np.radians(80)  # of tilt, from which most of the contents leave
 SAG_MATTERS = np.radians([60, 95])  # wholly up to the first tilt, and not at all from the second
 LOW_ENOUGH = 0.025  # metres of lip above the rim, at which the search ends
+CREEPING = 0.05  # metres of drop that are worth a grip in which the vessel cannot turn
+ALONG_THE_PADS = np.cos(np.radians(15))
+HARMLESS_TWIST = 0.05  # newton metres
 VALIDATED = 8
 WALL = 0.004
 JUMP = 0.9  # radians between planned tilts that mean a change of configuration
@@ -50,6 +53,11 @@ class Tipping:
     allowed: AllowedCollisions
     level: float  # the tilt at which the vessel's wall lies level
 
+    @property
+    def is_about_jaw(self) -> bool:
+        """Then only the pads' resistance to twisting keeps the vessel from hanging straight."""
+        return bool(abs(self.lip[0, 1]) > np.sqrt(0.5))
+
     def pose(self, tilt: float, rise: float | None = None) -> Array:
         """The TCP's, in base_link."""
         rise = float(np.interp(tilt, self.tilts, self.rises)) if rise is None else rise
@@ -64,17 +72,24 @@ class AwkwardGrip(CannotDo):
     """Another grip may do."""
 
 
-def plan_tipping(scene: PlanningScene, attached: AttachedObject, mouth: Mouth) -> tuple[Array, Tipping]:
-    """A level joint path to where the pour begins, and the pour."""
+def plan_tipping(
+    scene: PlanningScene, attached: AttachedObject, mouth: Mouth, lingers: bool = False
+) -> tuple[Array, Tipping]:
+    """A level joint path to where the pour begins, and the pour.
+
+    A vessel that `lingers` on its side creeps round the jaw's axis, so it is tipped over one pad if it can be.
+    """
     start, found = scene.state.joints(), []
     for tipping, checker in _ways_to_tip(scene, attached, mouth):
         if (fitted := _lowered(checker, tipping)) is not None:
             effort = float(travel_cost(scene.kinematics.solve(fitted.pose(0.0), start) - start))
             drop = float(fitted.rises[fitted.tilts > LEVEL].max())
-            found.append((max(drop, LOW_ENOUGH) + 0.05 * (POURING.tilt - fitted.tilts[-1]) + 0.004 * effort, fitted))
+            cost = max(drop, LOW_ENOUGH) + 0.05 * (POURING.tilt - fitted.tilts[-1]) + 0.004 * effort
+            found.append((cost + CREEPING * (lingers and fitted.is_about_jaw), fitted))
     for _, tipping in sorted(found, key=lambda each: each[0])[:VALIDATED]:
         # It may sag between the pads, and until it lies level that brings its wall down on the other's rim.
-        sag = POURING.sag * norm(attached.base[:3, 3]) * np.interp(tipping.tilts, SAG_MATTERS, (1, 0))
+        matters = np.interp(tipping.tilts, SAG_MATTERS, (1, lingers)) * (tipping.is_about_jaw or not lingers)
+        sag = POURING.sag * norm(attached.base[:3, 3]) * matters
         tipping = replace(tipping, rises=tipping.rises + POURING.room / 4 + sag)
         route = replace(Route.between(scene.state.tcp_pose(), tipping.pose(0.0), np.empty((0, 3)), False), exact=True)
         try:
@@ -94,6 +109,12 @@ def greatest_twist(attached: AttachedObject, tipping: Tipping) -> float:
     rotations = np.array([tipping.pose(tilt)[:3, :3] for tilt in tipping.tilts])
     torques = np.cross(attached.base[:3, 3], -GRAVITY * (attached.mass or 0.0) * rotations[:, 2])
     return float(np.linalg.norm(torques, axis=1).max())
+
+
+def may_creep(attached: AttachedObject, tipping: Tipping) -> bool:
+    """Whether it would turn between the pads while it lay on its side. A wall that runs the pads' length does not."""
+    is_oblique = abs(attached.base[2, 2]) < ALONG_THE_PADS
+    return tipping.is_about_jaw and is_oblique and greatest_twist(attached, tipping) > HARMLESS_TWIST
 
 
 def is_clear(scene: PlanningScene, tipping: Tipping, upright: Array, margin: float = POURING.room / 4) -> bool:
