@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from bridge.geometry import Array, norm
 from bridge.perception import recognition
-from bridge.perception.flat import with_flat
+from bridge.perception.flat import with_blades, with_flat
 from bridge.perception.objects import SeenObject
 from bridge.perception.segmentation import Part
 from bridge.perception.separation import MIN_POINTS, pieces, separate
@@ -23,7 +23,8 @@ class Inventory:
     def __init__(self, world: World) -> None:
         self._cloud, self._views = world.cloud, world.views
         self._silhouettes = Silhouettes(world.cloud, world.views, world.table)
-        self.objects = self._listed(with_flat(separate(world, self._silhouettes), self._silhouettes.flat(), world))
+        parts = with_flat(separate(world, self._silhouettes), self._silhouettes.flat(), world)
+        self.objects = self._listed(with_blades(parts, self._silhouettes))
         self._finer: list[SeenObject] | None = None
         self._embeddings: list[Array] | None = None
 

@@ -22,6 +22,7 @@ WITNESSES = 600  # points of an object that are asked whether it has moved
 GONE, MIN_GONE = 0.03, 4  # the share and the number of them that a camera must see through
 MIN_VISIBLE = 8  # points that a camera must show, to count as seeing the object
 NEIGHBOURS = 32  # points over which noise is averaged
+SHARING, FEW = 4, 600  # up to so many points share a plane: one more for each so many that an object has
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,11 +113,13 @@ class Witnessed:
 def smoothed(cloud: Cloud) -> Array:
     """Each point moved onto the plane of its neighbours. Their mean would eat into every edge."""
     points = cloud.points
-    patches = points[KDTree(points).query(points, min(NEIGHBOURS, len(points)))[1]]
+    anchors = points[:: 1 + min(SHARING - 1, len(points) // FEW)]
+    patches = points[KDTree(points).query(anchors, min(NEIGHBOURS, len(points)))[1]]
     middles = patches.mean(1)
     patches -= middles[:, None]
     normals = np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)[1][:, :, 0]
-    return points - normals * np.einsum("ij,ij->i", points - middles, normals)[:, None]
+    own = KDTree(anchors).query(points)[1]
+    return points - normals[own] * np.einsum("ij,ij->i", points - middles[own], normals[own])[:, None]
 
 
 def mask_in(view: View, cloud: Cloud) -> Array | None:

@@ -13,7 +13,6 @@ from scipy.spatial import KDTree
 from bridge.config import Table
 from bridge.geometry import Array
 from bridge.perception.cloud import Cloud
-from bridge.perception.segmentation import local_planes
 from bridge.perception.view import View, plane_of
 from bridge.perception.world import REACH, THIN, VOXEL
 
@@ -26,6 +25,7 @@ STEEPEST = 2.5  # depth gained for each step towards an outline
 DOUBT = 0.004  # metres along its ray by which a place on an outline may be off, beyond the gap that was bridged
 STEPS = np.linspace(-1, 1.6, 14)  # of that doubt: a rounded edge falls away behind what was seen of it
 NEIGHBOURS = 32  # points that give the slope of a surface
+GRAZING = 10.0  # depth gained for each step across a face that is too slanted for depth
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -58,15 +58,19 @@ class Backdrop:
         local = np.column_stack([self._steps[0][columns], self._steps[1][rows], np.ones(len(rows))])
         return local @ self.view.image.pose[:3, :3].T
 
+    def table_depths(self, rows: Array, columns: Array) -> Array:
+        """At which these pixels' rays meet the table."""
+        return -self._eye_height / np.minimum(self._descent[rows, columns], -1e-6)
+
     def outline(self) -> tuple[Array, Array]:
         """The rows and columns at which something raised ends, with bare table beyond."""
         beside_bare = cv2.dilate(self.is_bare.view(np.uint8), CROSS) > 0
         rows, columns = np.nonzero(beside_bare & ~self._is_plain & ~self.is_level)
         return rows, columns
 
-    def flat_patches(self) -> Cloud:
-        """What lies at the table's height and has another colour."""
-        is_flat = (self.is_level & ~self.is_bare & ~self.is_shade).view(np.uint8) * self.is_bare.any()
+    def flat_patches(self, shaded: bool = False) -> Cloud:
+        """What lies at the table's height and has another colour; or, if `shaded`, has its colour dimmed."""
+        is_flat = (self.is_level & ~self.is_bare & (self.is_shade == shaded)).view(np.uint8) * self.is_bare.any()
         labels = cv2.connectedComponents(cv2.morphologyEx(is_flat, cv2.MORPH_OPEN, CROSS))[1]
         rows, columns = np.nonzero(labels)
         labels = labels[rows, columns]
@@ -109,9 +113,12 @@ class Silhouettes:
     def __init__(self, cloud: Cloud, views: Sequence[View], table: Table) -> None:
         self._cloud, self._backdrops = cloud, [Backdrop(view, table) for view in views]
 
-    def flat(self) -> Cloud:
-        """The surfaces that only colour shows. Not a gleam, since another camera sees bare table there."""
-        found = Cloud.join([each.flat_patches() for each in self._backdrops]).thinned(VOXEL)
+    def flat(self, shaded: bool = False) -> Cloud:
+        """The surfaces that only colour shows. Not a gleam, since another camera sees bare table there.
+
+        With `shaded`, those that may as well be shadows.
+        """
+        found = Cloud.join([each.flat_patches(shaded) for each in self._backdrops]).thinned(VOXEL)
         return found[~self.is_empty(found.points)]
 
     def rim_of(self, points: Array) -> Array:
@@ -141,13 +148,19 @@ class Silhouettes:
         is_near = gaps < LOST_EDGE
         rays, gaps, last = backdrop.rays(rows[is_near], columns[is_near]), gaps[is_near], shown[nearest[is_near]]
         # The surface goes on as it was last seen to, until it meets the outline's ray.
-        middles = shown[KDTree(shown).query(last, NEIGHBOURS)[1]].mean(1)
-        normals = local_planes(shown, last, NEIGHBOURS)[0]
+        edge, own = np.unique(nearest[is_near], return_inverse=True)
+        patches = shown[KDTree(shown, balanced_tree=False).query(shown[edge], NEIGHBOURS)[1]]
+        middles = patches.mean(1)
+        patches -= middles[:, None]
+        middles, normals = middles[own], np.linalg.eigh(patches.transpose(0, 2, 1) @ patches)[1][own, :, 0]
         slants = np.einsum("ij,ij->i", normals, rays)
         depths = np.einsum("ij,ij->i", normals, middles - view.eye) / np.where(slants == 0, 1e-9, slants)
         before, leeway = view.locate(last)[2], STEEPEST * gaps.clip(VOXEL / 2, LOST_EDGE / STEEPEST)
         depths = depths.clip(before - leeway, before + leeway)
-        tried = view.eye + (depths + STEPS[:, None] * (DOUBT + gaps))[..., None] * rays
+        # A wide gap may be a face that is seen almost edge on, and ends far behind.
+        behind = np.maximum(0, STEPS[:, None]) / STEPS[-1] * GRAZING * np.maximum(0, gaps - VOXEL / 3)
+        depths = depths + STEPS[:, None] * (DOUBT + gaps) + behind
+        tried = view.eye + np.minimum(depths, backdrop.table_depths(rows[is_near], columns[is_near]))[..., None] * rays
         is_possible = ~self.is_empty(tried.reshape(-1, 3)).reshape(tried.shape[:2])
         ends = is_possible.argmax(0), len(STEPS) - 1 - is_possible[::-1].argmax(0)
         return np.hstack([last, *(tried[end, np.arange(len(rays))] for end in ends)])[is_possible.any(0)]

@@ -241,3 +241,16 @@ def test_the_models_part_things_that_touch_and_match_names_and_look_only_once(mo
 def test_touching_without_the_extra_is_refused_with_the_command(table, without_the_extra):
     result = table[0].call("segment", point=mark_top(*table, "brick").id, touching=True)
     assert (result.status, result.code) == ("refused", "no_model") and "[vision]" in result.message
+
+
+def test_a_steel_shaft_is_part_of_its_handle_and_a_mat_is_not():
+    lying = {"euler": (0, np.pi / 2, 0)}
+    handle = geom("cylinder", (0.014, 0.05), (0, 0, 0.014), rgba=RED, **lying)
+    shaft = geom("box", (0.05, 0.004, 0.002), (0.1, 0, 0.003), rgba=(0.3, 0.3, 0.3, 1))
+    mat = block("mat", 0.5, -0.15, (0.09, 0.06, 0.0005), rgba=GREEN, free=False)
+    pen = body(
+        "pen", [geom("cylinder", (0.012, 0.04), (0, 0, 0.013), rgba=GREEN, **lying)], (0.5, -0.15, 0), free=False
+    )
+    with cell_with(body("tool", [handle, shaft], (0.45, 0.1, 0), free=False), mat, pen, sensors="field") as (cell, _):
+        lengths = sorted(each.size[0] for each in cell.find().objects)
+    assert lengths == pytest.approx([0.08, 0.18, 0.2], abs=0.008)
