@@ -233,7 +233,9 @@ class Placer:
         land(executor, scene, attached, landing)
         tcp = scene.state.tcp_pose()
         base = (tcp @ attached.base)[:3, 3]
-        base[2] = np.clip(spot[2], base[2], base[2] + attached.unseen_height)
+        # Its box may reach into its support: by its unseen height, or by any if it is a guess or ends under the table.
+        is_sound = attached.confirmed and base[2] >= scene.config.table.height_at(*base[:2])
+        base[2] = np.clip(spot[2], base[2], base[2] + attached.unseen_height if is_sound else np.inf)
         self._turned = tcp[:3, :3] @ attached.lay
         left = release(executor, scene, attached, landing.opening)
         height = attached.height if stance.is_plain else None

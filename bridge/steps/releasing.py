@@ -115,8 +115,6 @@ def require_stayed(
         base = np.append(middle, base[2])
     if base[2] > spot[2]:  # it landed early because it reaches lower, unless air is seen under it
         base = np.append(base[:2], min(base[2], underside(whole, spot[2], scene.views)))
-    elif guessed or base[2] < scene.config.table.height_at(*base[:2]) - noise:  # its box reaches into its support
-        base = np.append(base[:2], spot[2])
     return left, base
 
 
