@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +84,7 @@ def run_isolated(setting: Setting, agent: Agent, suite: str, folder: Path, memor
     `suite` is where the reference agent finds its solver.
     """
     is_reference = agent.kind == "reference"
-    launcher = idle_launcher(suite if is_reference else "")
+    launcher = idle_launcher(suite if is_reference else "", one_thread=memory is not None)
     launcher.await_ready()
     with open_stage(replace(setting, hinted=is_reference), folder, agent.fresh) as stage:
         card = {
@@ -143,7 +144,12 @@ def _hand_over(
     if fresh is None:
         fresh = Agent(label=stand_in, kind="callable", target=(stand_in,))
         budget, memory = budget.model_copy(update={"wall_seconds": STAND_IN_SECONDS}), STAND_IN_MEMORY
-    run_isolated(replace(setting, task=task, seed=seed, split=split, budget=budget), fresh, "", folder, memory)
+    # It is to work with what it was handed, and not with a built-in suite's references.
+    suites = find_spec("bridge.suites")
+    references = map(Path, (suites and suites.submodule_search_locations) or ())
+    hidden = None if setting.hidden is None else (*setting.hidden, *references)
+    handed = replace(setting, task=task, seed=seed, split=split, budget=budget, hidden=hidden)
+    run_isolated(handed, fresh, "", folder, memory)
     return read_result(folder)
 
 
