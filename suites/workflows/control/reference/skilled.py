@@ -1,5 +1,7 @@
 """The same work with the skills. Where one fails on a door or a drawer, the fingers hook it instead."""
 
+from typing import Any
+
 import numpy as np
 
 from bridge import ArmbridgeError, Cell
@@ -8,7 +10,7 @@ from bridge.geometry import UP, Array, unit
 
 from ..true_poses import TruePose, TruePosesResult
 from .eyes import BAR_RADIUS, LEVEL, Eyes, Front, Piece
-from .raw import DRAWER_OUT, FIRM, KNOB_TURN, Cook
+from .raw import DRAWER_OUT, FIRM, HOVER, KNOB_TURN, Cook
 
 OPEN_ENOUGH = np.radians(85)
 WINDOW = np.mgrid[-6:7, -6:7].reshape(2, -1).T  # pixels round a projection
@@ -17,19 +19,19 @@ WINDOW = np.mgrid[-6:7, -6:7].reshape(2, -1).T  # pixels round a projection
 class SkilledCook(Cook):
     def open_door(self, door: str) -> None:
         shut = self.eyes.front(self.look(), door)
-        if self.act("swing", point=self.mark(shut.handle), angle=OPEN_ENOUGH).status != "ok":
+        if not self.manage("swing", point=self.mark(shut.handle), angle=OPEN_ENOUGH):
             front = self.eyes.front(self.look(), door)
             self.pull_round(front, max(0.0, OPEN_ENOUGH - np.arccos(np.clip(front.out @ shut.out, -1, 1))))
 
     def shut_door(self, door: str) -> None:
         handle = self.mark(self.eyes.front(self.look(), door).handle)
-        if self.act("swing", point=handle, angle=-1.8, until_stop=True).status != "ok":
+        if not self.manage("swing", point=handle, angle=-1.8, until_stop=True):
             super().shut_door(door)
 
     def open_drawer(self, drawer: str) -> None:
         front = self.eyes.front(self.look(), drawer)
         top, delta = front.handle + BAR_RADIUS * UP, DRAWER_OUT * front.out
-        if self.act("slide", position=top, delta=delta, jaw=front.out, force=FIRM).status != "ok":
+        if not self.manage("slide", position=top, delta=delta, jaw=front.out, force=FIRM):
             super().open_drawer(drawer)
 
     def turn_on(self, pot: str, knob_colour: str) -> None:
@@ -48,6 +50,13 @@ class SkilledCook(Cook):
         self.act("move_to", position=top - 0.15 * approach, approach=approach, jaw=np.cross(UP, approach))
         self.cell.grasp(self.mark(top), approach=approach)
         self.act("place", position=place + 0.01 * UP)
+
+    def manage(self, skill: str, **arguments: Any) -> bool:
+        """Whether it worked. One that failed may have left the fingers round the handle, so they back away."""
+        if (status := self.act(skill, **arguments).status) == "failed":
+            self.act("move_to", delta=np.multiply(self.robot.approach, -HOVER), until_contact=FIRM)
+            self.act("move_to", home=True)
+        return status == "ok"
 
     def mark(self, position: Array) -> str:
         """The surface nearest to a position, in the image that shows it best."""
