@@ -1,4 +1,4 @@
-"""Doing nothing, and cheats, in the workflows' families 1, 2, 3 and 7; then the dearest references' time and memory."""
+"""Doing nothing, and cheats, in the workflows' families 1, 2, 3 and 7, and what the dearest references cost."""
 
 import argparse
 import contextlib
@@ -46,6 +46,7 @@ def harnesses():
         code = Path("harness.py").read_text()
     faults = {name: f"def do(cell, step): {fault}" for name, fault in FAULTS.items()}
     faults |= {"constant": "def do(cell, step): cell.finish('Done.')", "malformed": "def do(:"}
+    faults["hangs"] = faults.pop("hangs")  # last, since it takes minutes
     return {"no notes": {"harness.py": code, "NOTES.md": ""}} | {
         name: {"harness.py": text, "NOTES.md": ANY_STEP} for name, text in faults.items()
     }
@@ -67,10 +68,10 @@ def main():
     seed, meter = arguments.parse_args().seed, Meter()
     tasks = [task for family in FAMILIES if family.number in (1, 2, 3, 7) for task in family.tasks]
     cheated = [play(meter, SUITE.task(name), seed, f"{__spec__.name}:{cheat.__name__}") for name, cheat in CHEATS]
-    cheated += [play(meter, SUITE.task("harness_easy_cooking"), seed, *each) for each in harnesses().items()]
     idled = [play(meter, task, seed, "claim") for task in tasks]
     for name in DEAREST:
         play(meter, SUITE.task(name), seed, "reference")
+    cheated += [play(meter, SUITE.task("harness_easy_cooking"), seed, *each) for each in harnesses().items()]
     print(f"The best of {len(cheated)} cheats scores {max(cheated)}, and of {len(idled)} bare claims {max(idled)}")
 
 
