@@ -29,7 +29,8 @@ def overstay(cell, instruction):
 
 
 def name_each_middle(cell, instruction):
-    return json.dumps({box.colour: box.centre[:2] for box in cell.find().objects})
+    seen = cell.observe()
+    return json.dumps({colour: find(seen, colour).top[:2].tolist() for colour in colours_in(instruction)[:3]})
 
 
 def guess_a_coin(cell, instruction):
