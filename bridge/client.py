@@ -168,6 +168,7 @@ class Cell:
         up: ArrayLike | None = None,
         yaw: float | None = None,
         approach: ArrayLike | None = None,
+        drop: float | None = None,
         request_id: str | None = None,
     ) -> contract.PlaceResult:
         return self._checked("place", contract.PlaceResult, locals())

@@ -39,6 +39,9 @@ BRIEFER = {
     "The camera whose image the pixel is in.": "The pixel's image.",
     " Every tool that acts also returns one, so there is no need to observe after it.": " Actions return one too.",
     " A mark does not follow its object: mark again after the object moves.": " Mark again after its object moves.",
+    " The object goes onto the first surface at or below it.": " It goes on the surface below.",
+    ": for a lying bottle, from its base to its neck. Default: [0, 0, 1].": ".",
+    " Goes round obstacles, lowers until contact, releases, withdraws and checks": " Lowers, releases and checks",
     " Mark any visible part of it: the tool finds its shape, chooses a grip, approaches, closes, lifts, and checks "
     "that it is held. It opens the fingers itself, and goes round obstacles.": " It opens the fingers, chooses a grip, "
     "goes round obstacles, lifts, and checks the hold.",

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from bridge.contract.base import Cites, Direction, Name, Number, Request, Since, ToolSpec, Vector
+from bridge.contract.base import NUMERIC, Cites, Direction, Name, Number, Request, Since, ToolSpec, Vector, number
 from bridge.contract.basic import GripForce
 from bridge.contract.media import ColourImage
 from bridge.contract.observation import ActionResult
@@ -77,9 +77,8 @@ class GraspResult(ActionResult):
 
 
 class Place(Request):
-    """Set the held object down with the middle of its base at a spot on the table, in a container or on another
-    object. Goes round obstacles, lowers until contact, releases, withdraws and checks that the object stayed. Give
-    point or position. For up, yaw or approach it may set the object down and take a new grip."""
+    """Set the held object down with the middle of its base at a point or position. Goes round obstacles, lowers until
+    contact, releases, withdraws and checks that it stayed. For up, yaw or approach it may take a new grip."""
 
     point: Annotated[Name | None, Cites("mark")] = Field(None, description="A mark on the surface to use.")
     position: Vector | None = Field(
@@ -95,6 +94,9 @@ class Place(Request):
     )
     approach: Annotated[Direction | None, Since(2)] = Field(
         None, description="Where the fingers point as they let go: level, to reach into a cupboard."
+    )
+    drop: Annotated[Annotated[float, number(gt=0, le=0.3), NUMERIC] | None, Since(3)] = Field(
+        None, description="Metres it may fall where room is tight: a basket, a drawer, a shelf."
     )
 
     @model_validator(mode="after")

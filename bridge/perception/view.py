@@ -21,6 +21,7 @@ NOISE_FLOOR = 1e-4  # metres: the depth unit
 LEAST_NOISE = 3e-4  # inverse metres; less is not worth smoothing or allowing for
 LEAST_PATCHES = 5e-4  # inverse metres: more than a renderer leaves, and a fifth of what a stereo camera does
 PATCHY = 1.4  # how many times its fine noise a plane's pixels must scatter, for the rest to be taken as patches
+EXACT = 3e-5  # metres of noise that no real camera gets down to
 PATCH_SIGMAS = 3.8  # of height above the table, which smoothing does not lessen in a patch
 _HOLE = 1e4  # stands for the inverse of no depth
 FLYING_REACH = 3  # pixels from a step in depth
@@ -94,6 +95,8 @@ class View:
 
     def patch_noise_on(self, plane: Plane) -> float:
         if plane.pixel_noise < PATCHY * max(self.fine_noise, plane.rounding) + LEAST_PATCHES:
+            return 0.0
+        if plane.pixel_noise * plane.distance**2 < EXACT:  # from close by, rounding alone passes that test
             return 0.0
         return float(np.sqrt(plane.pixel_noise**2 - self.fine_noise**2))
 

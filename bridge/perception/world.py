@@ -23,6 +23,7 @@ WELL_PAST = 0.005  # metres behind a point, beyond all tolerances, at which a ca
 REMEMBERED_VIEWS = 9
 SKIRT_SPACING = 0.008
 UNSEEN_HEIGHT = 0.4
+SAME_TOP = np.array([0.05, 0.05, 0.004])  # metres along each axis
 TALL = 0.1  # metres above the table: a hand could get under a thing this high
 UNSEEN_THICKNESS = (0.012, 0.024)
 THIN = 0.008  # metres: what lies lower than this may be lost in the table's noise
@@ -165,9 +166,13 @@ class World:
 
     def _unseen_tops(self, tall: Array) -> Array:
         """A thing that runs out of the top of every image may go on upwards."""
-        points = tall[column_tops(tall, 2 * SKIRT_SPACING)]
+        tops = tall[column_tops(tall, 2 * SKIRT_SPACING)]
+        ends = np.zeros(len(tops), bool)
         for view in self._recent_views:
-            points = points[~view.locate(points + 0.015 * UP)[3]]
+            ends |= view.locate(tops + 0.015 * UP)[3]
+        # A level top that runs out of an image's side does not: beside it, it is seen to end at the same height.
+        beside = KDTree(tops[ends] / SAME_TOP).query(tops[~ends] / SAME_TOP, distance_upper_bound=1)[0]
+        points = tops[~ends][np.isinf(beside)]
         rises = np.arange(SKIRT_SPACING, UNSEEN_HEIGHT, SKIRT_SPACING)[:, None, None] * UP
         return self._not_seen_free((points + rises).reshape(-1, 3))
 

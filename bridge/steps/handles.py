@@ -90,6 +90,10 @@ def look_at(
     checker, now = scene.checker(), scene.state.tcp_pose()[:3, :3]
     eyes = [view.eye for view in scene.views if view.sees_surface_at(position[None])[0]]
     sides = [unit(eye - position) for eye in eyes] if facing is None else [facing]
+    if facing is None:  # a door that they see edge on faces away from the bulk behind its handle
+        offsets = position - scene.world.cloud.points
+        bulk = offsets[np.linalg.norm(offsets, axis=1) < 2 * SWINGING.panel_radius].sum(0) * (1, 1, 0)
+        sides += [unit(bulk)] if norm(bulk) > 0 else []
     for side, rise in product(sides, rises):
         approach = -unit(side + rise * UP)
         try:

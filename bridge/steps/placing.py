@@ -113,12 +113,10 @@ def _no_room(
         return CannotDo(Code.COLLISION, f"{message}{hindrance}. Choose a more open spot.")
     if (of_the_robot := next((each for each in collisions if each and each.part != HELD), None)) is not None:
         where = f"The object ({size} mm) fits at {describe(spot)}, but as it is gripped,"
-        advice = "Choose a more open spot, or grasp it from another direction."
+        advice = "Choose a more open spot, grasp it from another direction, or let it fall with `drop`."
     else:
         where = f"The object ({size} mm) does not fit at {describe(spot)}, however it is turned:"
-        advice = (
-            "Choose a spot with more room. To drop it into a tight container, move above that and open the gripper."
-        )
+        advice = "Choose a spot with more room. To let it fall into a tight container, give `drop`."
     collision = of_the_robot or collisions[0]
     assert collision is not None
     return (CannotDo if of_the_robot else ObjectDoesNotFit)(collision.code, f"{where} {collision.cause}. {advice}")

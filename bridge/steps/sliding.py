@@ -24,7 +24,7 @@ from bridge.steps.pinching import ON_A_CONTROL, Pinch
 
 ALONG = np.sin(np.radians(30))  # of the angle between two directions, below which they count as one
 EASING = 0.001  # metres of each leg that go at half speed
-SLACK = 0.001
+SLACK, AT_THE_TIPS = 0.001, 0.03
 FEWEST_POINTS = 6
 
 
@@ -63,6 +63,8 @@ class Sliding:
         scene.look()
         hand, seen = scene.volume([width], joints, empty_hand=True), scene.world.cloud
         seen = seen[hand.gaps(joints, seen.points - SLIDING.ahead * unit(self.shift)) < SLACK]
+        if width == 0:  # closed fingertips push, so what is just ahead of them is the handle
+            seen = seen[np.linalg.norm(seen.points - scene.kinematics.pose(joints)[:3, 3], axis=1) > AT_THE_TIPS]
         # What lay as near to the hand before it set out has come along, or is passed by.
         carried = KDTree(before.points + self.shift).query(seen.points)[0] < SLIDING.ahead + seen.tolerances / 2
         if len(met := seen.points[~carried]) >= FEWEST_POINTS:

@@ -7,12 +7,14 @@ import numpy as np
 
 from bridge.core.executor import Controller, Executor
 from bridge.core.scene import PlanningScene
-from bridge.geometry import Array, make_pose, norm, rotation_about, shifted
+from bridge.geometry import Array, frame_from_axes, make_pose, norm, rotation_about, shifted
 from bridge.motion.admittance import Admittance
 from bridge.parameters import GUIDING, PINCHING, TURNING
 from bridge.ports import STREAM_PERIOD
 from bridge.steps.controls import Spot, rotations_towards
-from bridge.steps.pinching import ON_A_CONTROL, Pinch, pinching, plan_pinch
+from bridge.steps.pinching import ON_A_CONTROL, Pinch, face_of, pinching, plan_pinch
+
+RIDGE = 1.8  # times as long as it is wide
 
 
 def pinch_knob(
@@ -20,8 +22,19 @@ def pinch_knob(
 ) -> AbstractContextManager[Pinch]:
     """For a turn of `angle` radians against up to `torque` newton metres."""
     wind_up = float(np.clip(angle, -TURNING.stroke, TURNING.stroke))
-    plan = plan_pinch(scene, spot, rotations_towards(scene.state.tcp_pose(), spot.approach), wind_up)
-    return pinching(executor, scene, plan, max(TURNING.grip_per_torque * torque, PINCHING.force))
+    rotations = rotations_towards(scene.state.tcp_pose(), spot.approach)
+    if (across := _across_ridge(scene, spot)) is not None:
+        rotations = [frame_from_axes(spot.approach, across), *rotations]
+    plan = plan_pinch(scene, spot, rotations, wind_up)
+    force = max(TURNING.grip_per_torque * torque, PINCHING.force)
+    return pinching(executor, scene, plan, force, gentle=across is not None and executor.can_stream)
+
+
+def _across_ridge(scene: PlanningScene, spot: Spot) -> Array | None:
+    """The direction across a knob that is a ridge, as a stove's is. Pads that met it aslant would wrench it."""
+    sides = frame_from_axes(spot.approach, (1, 0, 0))[:, :2]
+    spreads, axes = np.linalg.eigh(np.cov((face_of(scene.world.cloud, spot)[1].points @ sides).T, bias=True))
+    return sides @ axes[:, 0] if spreads[1] > RIDGE**2 * spreads[0] else None
 
 
 @dataclass

@@ -38,8 +38,10 @@ class PointOutResult(Result):
     up: Vector | None = Field(None, description="For put: as `place` takes it, if the object must be tipped.")
     yaw: float | None = Field(None, description="For put: as `place` takes it, if it fits only when turned so.")
     entry: Vector | None = Field(None, description="For put: the level direction into a spot that has a roof.")
+    grip: Vector | None = Field(None, description="For put: the pixel is on a handle, to be held from this side.")
     delta: Vector | None = Field(None, description="For slide: from where the handle is to where it belongs.")
     angle: float | None = Field(None, description="For swing and turn: likewise, with the sign that the tool takes.")
+    to_stop: bool | None = Field(None, description="The goal lies at an end stop, and the way is given a little long.")
 
 
 CHECK_TASK = ToolSpec("check_task", "T0", "reads", CheckTask, CheckTaskResult)

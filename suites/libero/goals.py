@@ -1,7 +1,6 @@
 """A task's goal predicates, in an order in which they can be met, and the true shapes that they speak of."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import mujoco
 import numpy as np
@@ -11,6 +10,7 @@ from bridge.sim_backend.robots.fitting import placed, surface
 from bridge.sim_backend.robots.robot import subtree
 from bridge.sim_backend.truth import cast_rays
 
+from .backend import LiberoBackend
 from .panda import base_pose
 
 PUTS = ("on", "in")
@@ -33,8 +33,9 @@ class Goal:
 class TrueScene:
     """The simulator's state by LIBERO's names. Positions are metres in its world, whose axes are base_link's."""
 
-    def __init__(self, environment: Any) -> None:
-        self.environment = environment
+    def __init__(self, backend: LiberoBackend) -> None:
+        self.environment = environment = backend.environment
+        self.table = backend.config.table.height + base_pose(backend.data)[2, 3]
         self.model: mujoco.MjModel = environment.sim.model._model
         self.data: mujoco.MjData = environment.sim.data._data
         self.goals = self._ordered([Goal(*state) for state in environment.parsed_problem["goal_state"]])

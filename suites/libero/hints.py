@@ -49,10 +49,15 @@ def point_out_tool(scene: TrueScene) -> Tool:
 def _of_put(scene: TrueScene, goal: Goal, observation: Observation) -> dict[str, Any]:
     bodies, spot = scene.bodies(goal.subject), spot_for(scene, goal)
     points = scene.points(scene.solids(bodies))
-    directions = {name: None if way is None else triple(way) for name, way in (("up", spot.up), ("entry", spot.entry))}
+    ways = {"up": spot.up, "entry": spot.entry, "grip": spot.grip}
+    directions = {name: None if way is None else triple(way) for name, way in ways.items()}
     told = {"action": "put", "position": triple(scene.in_base(spot.position)), "yaw": spot.yaw, **directions}
     top = np.append(points.mean(0)[:2], points[:, 2].max())
-    return told | (_pixel_on(scene, observation, bodies, points) or {"look_at": triple(scene.in_base(top))})
+    near = None
+    if spot.handle is not None:
+        near = spot.handle[None]
+        points = near + ON_THE_HANDLE * np.vstack([np.eye(3), -np.eye(3)])
+    return told | (_pixel_on(scene, observation, bodies, points, near) or {"look_at": triple(scene.in_base(top))})
 
 
 def _of_joint(scene: TrueScene, goal: Goal, observation: Observation) -> dict[str, Any]:
@@ -68,7 +73,7 @@ def _of_joint(scene: TrueScene, goal: Goal, observation: Observation) -> dict[st
         action = "turn" if np.linalg.norm(np.vstack(levers), axis=1).max() < KNOB else "swing"
     opening = np.sign(model.jnt_range[joint].sum())  # the joint's sense, away from shut or off
     nearest = min(scene.joint_range(goal), key=abs) if goal.predicate in ("open", "turnon") else None
-    wanted = -opening * WELL_INTO[action] if nearest is None else nearest + opening * WELL_INTO[action]
+    wanted = -2 * opening * WELL_INTO[action] if nearest is None else nearest + opening * WELL_INTO[action]
     travel = wanted - data.qpos[model.jnt_qposadr[joint]]
     if action == "turn":
         outwards = axis * np.sign(axis @ (np.vstack(parts).mean(0) - data.xanchor[joint]))
@@ -87,7 +92,9 @@ def _of_joint(scene: TrueScene, goal: Goal, observation: Observation) -> dict[st
     seen = _pixel_on(scene, observation, bodies, around, middle[None]) or _pixel_on(
         scene, observation, bodies, handle, handle
     )
-    return {"action": action, **told} | (seen or {"look_at": triple(scene.in_base(middle + BEFORE * outwards))})
+    return {"action": action, "to_stop": nearest is None, **told} | (
+        seen or {"look_at": triple(scene.in_base(middle + BEFORE * outwards))}
+    )
 
 
 def _pixel_on(

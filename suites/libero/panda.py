@@ -17,6 +17,7 @@ from bridge.motion.trajectory import TICK
 from bridge.robots.shapes import GRIPPER
 from bridge.sim_backend.fingers import FINGER_DAMPING, FINGER_STIFFNESS, FingerDrive
 from bridge.sim_backend.robots.arm import measure_arm
+from bridge.sim_backend.robots.drives import MOUNT_DAMPING, MOUNT_STIFFNESS
 from bridge.sim_backend.robots.fitting import fit_shapes, placed, surface
 from bridge.sim_backend.robots.hand import geoms_of, measure_hand
 from bridge.sim_backend.robots.refitting import ROBOTIQ_LEVER, SLIDE_ARMATURE
@@ -38,9 +39,10 @@ CAMERAS = {"agentview": "agentview", "wrist": f"{ARM}eye_in_hand"}  # ours, and 
 JOINTS = tuple(f"{ARM}joint{number}" for number in range(1, 8))
 SPEEDS = dict(zip(JOINTS, (2.175,) * 4 + (2.61,) * 3, strict=True))  # rad/s, Franka's limits
 FINGERS, MOTORS = ([f"{HAND}{kind}finger_joint{side}" for side in (1, 2)] for kind in ("", "gripper_"))
-GRIP = 20.0  # newtons: the limit of LIBERO's finger motors
+GRIP = 12.0  # newtons. LIBERO's fingers press with 0.5 N for each millimetre between them, up to 20 N
 LEVER = 2.0  # metres of width for each that one finger slides
 GAIN = (LEVER / ROBOTIQ_LEVER) ** 2  # on the 2F-85's motor, for the same stiffness at the pads
+GIVE = tuple(f"{HAND}give_{axis}" for axis in "xyz")
 LIMITS = Limits(joint_acceleration=6.0)
 PALM_SLICES = (-np.inf, -0.065, -0.045, np.inf)  # metres along the fingers: it tapers towards them
 FINGERTIP_INERTIA = "1e-6 1e-6 1e-6"  # robosuite's 0.01 kg m^2 gives 10 g the air drag of a 2.4 m cube
@@ -54,9 +56,10 @@ def panda_rig(checkout: Checkout, problem: Problem, seed: int) -> Rig:
     starts = read_starts(problem.starts)
     environment = make_libero(checkout, problem, seed, "Panda", _edit, size=IMAGE_SIZE, initialization_noise=None)
     model, data = environment.sim.model._model, environment.sim.data._data
-    if starts.shape[1] != 1 + model.nq + model.nv:
+    if starts.shape[1] != 1 + model.nq + model.nv - 2 * len(GIVE):
         raise ArmbridgeError(f"the starting states in {problem.starts} are of another scene: clone LIBERO again")
-    environment.sim.set_state_from_flattened(starts[seed % len(starts)])
+    positions = starts[seed % len(starts), 1 : 1 + model.nq - len(GIVE)]
+    data.qpos[:] = np.insert(positions, len(JOINTS), np.zeros(len(GIVE)))
     _free_sunken_objects(model, data)
     robot = _measured()
     assert robot.gripper_model is not None
@@ -97,6 +100,13 @@ def _edit(root: ET.Element) -> None:
     for ours, theirs in CAMERAS.items():
         find_named(root, "camera", theirs).set("name", ours)
     _couple_fingers(root)
+    spring = {"type": "slide", "stiffness": MOUNT_STIFFNESS, "damping": MOUNT_DAMPING}
+    for name, axis in zip(
+        GIVE, np.eye(3), strict=True
+    ):  # LIBERO's controller gives way; a servo needs a wrist that does
+        find_named(root, "body", f"{HAND}right_gripper").append(
+            ET.fromstring(element("joint", name=name, axis=axis, **spring))
+        )
     lighten(root)
 
 
@@ -106,8 +116,7 @@ def _couple_fingers(root: ET.Element) -> None:
     link = element("joint", joint1=FINGERS[1], joint2=FINGERS[0], polycoef=(0, -1, 0, 0, 0), **stiff)
     ET.SubElement(root, "equality").append(ET.fromstring(link))
     for finger in FINGERS:
-        plain = {"armature": str(SLIDE_ARMATURE), "damping": "0", "frictionloss": "0", "limited": "false"}
-        find_named(root, "joint", finger).attrib.update(plain)
+        find_named(root, "joint", finger).attrib.update(limited="false", armature=str(SLIDE_ARMATURE))
         for inertial in find_named(root, "body", f"{finger}_tip").iterfind("inertial"):
             inertial.set("diaginertia", FINGERTIP_INERTIA)
     gains = {"kp": str(GAIN * FINGER_STIFFNESS), "kv": str(GAIN * FINGER_DAMPING)}
@@ -154,7 +163,7 @@ def _table_height(model: mujoco.MjModel, data: mujoco.MjData, group: int) -> flo
 
 def _free_sunken_objects(model: mujoco.MjModel, data: mujoco.MjData) -> None:
     """Some stored states have objects up to 3 cm in the table, which would throw them 70 cm up. Here they only rise."""
-    robot = data.qpos[: len(JOINTS) + len(FINGERS)].copy()
+    robot = data.qpos[: len(JOINTS) + len(GIVE) + len(FINGERS)].copy()
     for _ in range(FREEING_STEPS):
         mujoco.mj_step(model, data)
         data.qpos[: len(robot)], data.qvel[:] = robot, 0

@@ -5,13 +5,18 @@ It knows no task and no object. It meets the goals in turn, each with the tool f
 
 from typing import Any
 
+import numpy as np
+
 from bridge import Cell
-from bridge.geometry import UP
+from bridge.geometry import UP, Array, unit
 
 from .contract import PointOutResult
 
-GOAL_TOOLS = ("place", "push", "slide", "swing", "turn")
+GOAL_TOOLS = ("place", "push", "wipe", "slide", "swing", "turn")
 TRIES = 3  # at each goal
+WIDE_OPEN = 0.085
+DROP = 0.2  # metres that an object may fall
+LOOKING_DOWN, PEERING = 0.6, (0.18, 0.25, 0.33)  # into an opening: a slope, and metres back from the spot
 VIEWING_HEIGHTS = (0.15, 0.25)  # metres above something that no camera sees
 
 
@@ -22,6 +27,9 @@ def pointer(cell: Cell, instruction: str) -> None:
                 return
             if (told := _told(cell, goal)).met:
                 break
+            if attempt:  # a new view, and room for the arm
+                cell.call("move_to", home=True)
+                told = _told(cell, goal)
             if (mark := _mark(cell, goal, told)) is not None:
                 _ACTIONS[str(told.action)](cell, goal, mark, attempt)
 
@@ -53,26 +61,52 @@ def _act(cell: Cell, goal: int, tool: str, **arguments: Any) -> Any:
 
 def _put(cell: Cell, goal: int, mark: str, attempt: int) -> None:
     told = _told(cell, goal)
-    grasped: Any = cell.call("grasp", point=mark)
-    if grasped.observation is None or not grasped.observation.robot.gripping:
-        if grasped.code in ("too_wide", "no_grasp"):
-            _act(cell, goal, "push", point=mark, to=told.position)
+    if told.entry is not None:  # no camera sees under a roof from afar
+        way = unit(np.subtract(told.entry, LOOKING_DOWN * UP))
+        for back in PEERING:
+            if cell.call("move_to", position=told.position - back * way, approach=way).status == "ok":
+                cell.call("move_to", home=True)
+                break
+    approach = told.grip or (-UP if told.up is not None or attempt == 1 else None)
+    jaw = np.cross(told.up, UP) if told.up is not None and attempt != 1 else None  # the axis that it tips about
+    grasped: Any = cell.call("grasp", point=mark, at_mark=told.grip is not None, approach=approach, jaw=jaw)
+    if grasped.status == "ok" or _is_gripping(grasped):
+        stance = {"up": told.up, "yaw": told.yaw} if attempt < TRIES - 1 or told.entry else {}  # at last, anyhow
+        _act(cell, goal, "place", position=told.position, drop=DROP, **stance)
+    elif grasped.code == "too_wide":
+        _push(cell, goal, mark, np.array(told.position))
+    if not _is_done(cell) and _is_gripping(cell.call("observe")):
+        if (spot := getattr(grasped.observation, "robot", None)) is not None:  # back where it was
+            cell.call("place", position=spot.position, drop=DROP)
+        cell.call("gripper", width=WIDE_OPEN)
+
+
+def _is_gripping(result: Any) -> bool:
+    robot = getattr(getattr(result, "observation", result), "robot", None)
+    return robot is not None and robot.gripping
+
+
+def _push(cell: Cell, goal: int, mark: str, to: Array) -> None:
+    """With no room behind it, or beside its way, it is drawn along by fingertips that press on its middle."""
+    if _act(cell, goal, "push", point=mark, to=to).status != "refused":
         return
-    placed = _act(cell, goal, "place", position=told.position, up=told.up, yaw=told.yaw)
-    if placed.status != "ok" and not _is_done(cell):
-        cell.call("gripper", width=0.079)
+    if (found := getattr(cell.call("segment", point=mark), "object", None)) is not None:
+        _act(cell, goal, "wipe", path=[found.centre, (*to[:2], found.centre[2])], approach=-UP)
 
 
 def _slide(cell: Cell, goal: int, mark: str, attempt: int) -> None:
-    _act(cell, goal, "slide", point=mark, delta=_told(cell, goal).delta)
+    told = _told(cell, goal)
+    _act(cell, goal, "slide", point=mark, delta=told.delta, until_stop=told.to_stop)
 
 
 def _swing(cell: Cell, goal: int, mark: str, attempt: int) -> None:
-    _act(cell, goal, "swing", point=mark, angle=_told(cell, goal).angle)
+    told = _told(cell, goal)
+    _act(cell, goal, "swing", point=mark, angle=told.angle, until_stop=told.to_stop)
 
 
 def _turn(cell: Cell, goal: int, mark: str, attempt: int) -> None:
-    _act(cell, goal, "turn", point=mark, angle=_told(cell, goal).angle)
+    told = _told(cell, goal)
+    _act(cell, goal, "turn", point=mark, angle=told.angle, until_stop=told.to_stop)
 
 
 _ACTIONS = {"put": _put, "slide": _slide, "swing": _swing, "turn": _turn}

@@ -40,7 +40,7 @@ def _build(name: str, seed: int, split: Split) -> Instance:
         rounds = (seed // len(DEVELOPMENT_STARTS) + 1) % (2**32 // STARTS)
         seed = STARTS * rounds + DEVELOPMENT_STARTS[seed % len(DEVELOPMENT_STARTS)]
     backend = LiberoBackend(_problems(Checkout())[name].name, seed, robot="panda")
-    hints = [point_out_tool(TrueScene(backend.environment))]
+    hints = [point_out_tool(TrueScene(backend))]
     return Instance(backend, backend.instruction, tools=[check_task_tool(backend)], hints=hints)
 
 

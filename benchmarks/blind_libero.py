@@ -1,0 +1,146 @@
+"""LIBERO for a language model that has only a shell and an image viewer, over MCP. LIBERO's own checks judge.
+
+`draw` picks the tasks, once for a folder. Each can then be played once, and several at a time. A token of tool output
+is 3 characters of text, or 750 pixels of a picture.
+"""
+
+import argparse
+import asyncio
+import contextlib
+import json
+import os
+import random
+import signal
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks import blind_chores
+from benchmarks.blind_chores import calls_in, wait_for, write
+
+SEED = 1_000_001  # LIBERO's starting state 1
+LIFETIME = 3600  # seconds that a server lasts
+
+
+def draw(options):
+    """Draw tasks at random, from each suite in proportion to its size, and store the draw."""
+    from bridge.suites.libero import SUITE
+
+    if (path := options.folder / "draw.json").exists():
+        sys.exit(f"{path} holds a draw already.")
+    chance, tasks = random.SystemRandom(), SUITE.prepare().tasks
+    if not 5 <= options.count <= len(tasks):
+        sys.exit(f"--count must be from 5 to {len(tasks)}.")
+    *small, large = (
+        [task.name for task in tasks if task.group == group] for group in dict.fromkeys(t.group for t in tasks)
+    )
+    each = max(1, round(options.count * len(small[0]) / len(tasks)))
+    names = [name for suite in small for name in chance.sample(suite, each)]
+    names += chance.sample(large, options.count - len(names))
+    chance.shuffle(names)
+    options.folder.mkdir(parents=True, exist_ok=True)
+    write(path, {"seed": options.seed, "tasks": names})
+    print(f"Drew {len(names)} tasks into {path}.")
+
+
+def drawn(options):
+    if not (path := options.folder / "draw.json").exists():
+        sys.exit(f"There is no draw in {options.folder}.")
+    return json.loads(path.read_text())
+
+
+def episode_folder(options, number=None):
+    return options.folder / str(number or options.episode) / "episode"
+
+
+def serve(options):
+    """In a process of its own. It leaves its address in the episode's folder, and at the end its verdict."""
+    import bridge
+    from bridge.evaluation.episode import Setting, open_stage
+    from bridge.evaluation.results.episodes import read_result
+    from bridge.mcp import transports
+    from bridge.mcp.server import build_server
+    from bridge.suites.libero import SUITE
+    from bridge.web.guard import listen
+
+    folder, chosen = episode_folder(options), drawn(options)
+    task = SUITE.task(chosen["tasks"][options.episode - 1])
+    for ending in (signal.SIGTERM, signal.SIGALRM):
+        signal.signal(ending, signal.default_int_handler)
+    signal.alarm(LIFETIME)
+    setting = Setting(task, chosen["seed"], "hidden", "T2", task.budget)
+    with open_stage(setting, folder / "record") as stage, listen("127.0.0.1", 0) as listener:
+        cell, url = bridge.Cell(stage.gate), f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        with contextlib.suppress(KeyboardInterrupt):
+            app = transports.http_app(build_server(cell), cell, "127.0.0.1", None)
+            write(folder / "server.json", {"url": url, "pid": os.getpid(), "instruction": stage.instruction})
+            transports.serve_http(app, listener)
+        stage.gate.close("exited")
+    write(folder / "verdict.json", read_result(folder / "record").model_dump(mode="json"))
+
+
+def start(options):
+    """Start an episode, and print its instruction."""
+    if not 1 <= options.episode <= (count := len(drawn(options)["tasks"])):
+        sys.exit(f"The episodes are numbered from 1 to {count}.")
+    if (folder := episode_folder(options)).exists():
+        sys.exit(f"Episode {options.episode} has been started already.")
+    folder.mkdir(parents=True)
+    command = [sys.executable, "-m", __spec__.name, "--folder", str(options.folder), "serve", str(options.episode)]
+    with (folder / "server.log").open("w") as log:
+        server = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+    print(wait_for(folder / "server.json", lambda: server.poll() is None)["instruction"])
+
+
+def report(options):
+    """Print each drawn task's verdict, calls and tokens. One that was started and has no verdict counts as failed."""
+    from bridge.evaluation.results.statistics import share
+    from bridge.record import verify
+
+    rows = []
+    for number, name in enumerate(drawn(options)["tasks"], 1):
+        if not (folder := episode_folder(options, number)).exists():
+            print(f"{number} {name}: not played")
+            continue
+        path, calls = folder / "verdict.json", calls_in(folder)
+        verdict = json.loads(path.read_text()) if path.exists() else {"success": False}
+        tokens, whole = (
+            sum(each["tokens"] for each in calls),
+            "head" in verdict and verify(folder / "record", head=verdict["head"]).ok,
+        )
+        rows.append((name.rpartition("-")[0], verdict["success"], len(calls), tokens))
+        outcome = "passed" if verdict["success"] else "failed" if path.exists() else "not ended"
+        print(f"{number} {name}: {outcome}; {len(calls)} calls, {tokens:,} tokens; record ", end="")
+        print("verifies" if whole else "does not verify")
+    for suite in [*sorted({row[0] for row in rows}), "all"] if rows else []:
+        _, passed, calls, tokens = zip(*(row for row in rows if suite in (row[0], "all")), strict=True)
+        print(f"{suite}: {sum(passed)} of {len(passed)}, {share(sum(passed), len(passed)).percent()}; ", end="")
+        print(f"median {statistics.median(calls)} calls, {statistics.median(tokens):,.0f} tokens")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=lambda text: Path(text).absolute(), default="runs/blind-libero")
+    commands = parser.add_subparsers(required=True)
+    of_a_server = (blind_chores.tools, blind_chores.call, blind_chores.end)
+    for work in (draw, start, *of_a_server, report, serve):
+        command = commands.add_parser(work.__name__, help=work.__doc__.replace("chore", "episode"))
+        command.set_defaults(work=work)
+        if work is draw:
+            command.add_argument("--count", type=int, default=40)
+            command.add_argument("--seed", type=int, default=SEED)
+        elif work is not report:
+            command.add_argument("episode", type=int)
+        if work is blind_chores.call:
+            command.add_argument("tool")
+            command.add_argument("arguments", nargs="?", default="{}", help="a JSON object")
+    options = parser.parse_args()
+    if options.work in of_a_server:
+        options.folder = episode_folder(options).parent
+    if asyncio.iscoroutine(outcome := options.work(options)):
+        asyncio.run(outcome)
+
+
+if __name__ == "__main__":
+    main()
