@@ -61,8 +61,8 @@ def _act(cell: Cell, goal: int, tool: str, **arguments: Any) -> Any:
 
 def _put(cell: Cell, goal: int, mark: str, attempt: int) -> None:
     told = _told(cell, goal)
-    if told.entry is not None:  # no camera sees under a roof from afar
-        way = unit(np.subtract(told.entry, LOOKING_DOWN * UP))
+    if told.entry is not None or attempt:  # no camera sees under a roof from afar, nor all that is at the table's side
+        way = unit((told.entry or (0, np.sign(np.array(told.position)[1]), 0)) - LOOKING_DOWN * UP)
         for back in PEERING:
             if cell.call("move_to", position=told.position - back * way, approach=way).status == "ok":
                 cell.call("move_to", home=True)
