@@ -7,7 +7,7 @@ from bridge.geometry import UP, describe, unit
 from bridge.grasping.orienting import stood
 from bridge.parameters import INSERTING
 from bridge.steps.carrying import require_holding
-from bridge.steps.inserting import base_of, carry_over, find_socket, leading_end, push_home, require_still_in
+from bridge.steps.inserting import base_of, carry_over, find_socket, leading_end, require_still_in, seat
 from bridge.steps.moving import require_allowed
 from bridge.steps.releasing import release, require_stayed
 
@@ -21,7 +21,7 @@ def insert(context: ToolContext, request: Insert) -> InsertResult:
     attached = stood(held, -(unit(request.tip) if request.tip else leading_end(held, scene.state.tcp_pose(), way_in)))
     socket = find_socket(scene, attached, spot, request.depth, way_in)
     carry_over(executor, scene, attached, socket)
-    attempts, depth = push_home(executor, scene, attached, socket, request.force)
+    attached, attempts, depth = seat(executor, scene, attached, socket, request.force)
     base = base_of(scene, attached)
     left = release(executor, scene, attached, attached.width + INSERTING.release)
     try:

@@ -1,6 +1,6 @@
 """Pushing the held object into a socket along any axis, and feeling round for the opening."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -125,6 +125,25 @@ def carry_over(executor: Executor, scene: PlanningScene, attached: AttachedObjec
         executor.enter("carry")
         return travel(executor, scene, path, end=ARRIVAL)
     raise problems[0]
+
+
+def seat(
+    executor: Executor, scene: PlanningScene, attached: AttachedObject, socket: Socket, force: float
+) -> tuple[AttachedObject, int, float]:
+    """As `push_home`, and the object as it proved to be. One taken from a raised holder may be shorter than guessed."""
+    try:
+        return attached, *push_home(executor, scene, attached, socket, force)
+    except CannotDo as miss:
+        unseen = attached.unseen_height
+        if miss.code != Code.NO_CONTACT or attached is not scene.attached or unseen < INSERTING.overshoot:
+            raise
+        missed = miss.fields["attempts"]
+    up, box = attached.base[:3, 2], attached.shape
+    half_size = box.half_size - unseen / 2 * np.abs(up @ box.pose[:3, :3])
+    box = replace(box, pose=shifted(box.pose, unseen / 2 * up), half_size=half_size)
+    attached = scene.revise(shape=box, base=shifted(attached.base, unseen * up))
+    attempts, depth = push_home(executor, scene, attached, socket, force)
+    return attached, missed + attempts, depth
 
 
 def push_home(
