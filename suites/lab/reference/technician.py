@@ -137,7 +137,7 @@ class Technician:
         """Push something sprung down lightly, and let it go."""
         self._lab.act("press", position=top, force=3.0, seconds=0.0)
 
-    def _pick_up(self, piece: Piece) -> None:
+    def _pick_up(self, piece: Piece, at_mark: bool = False) -> None:
         def best_view() -> tuple[str, Array] | None:
             for camera in ("wrist", "left", "right"):
                 image = self._lab.seen.images[camera]
@@ -151,7 +151,9 @@ class Technician:
             self._lab.look(area(spot, 0.02, 0.02), 0.3, clear=False)
         camera, pixel = best_view() or ("wrist", pixels_of(self._lab.image, spot[None])[0][0])
         mark = self._lab.cell.mark_point(self._lab.seen.id, camera, pixel.tolist())
-        self._lab.act("grasp", point=mark.id, approach=-UP, jaw=AWAY if "lengthwise" in piece.words else RIGHT)
+        jaw, again = AWAY if "lengthwise" in piece.words else RIGHT, () if at_mark else ("stuck", "too_wide")
+        if self._lab.act("grasp", point=mark.id, approach=-UP, jaw=jaw, at_mark=at_mark, accept=again).status != "ok":
+            self._pick_up(piece, at_mark=True)  # it took the holder for part of the piece
 
     # Eyes.
 

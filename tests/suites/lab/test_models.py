@@ -154,7 +154,7 @@ def test_the_burette_runs_only_while_its_tap_is_open():
         assert backend.experiment.fault("pH meter") == "the flask was not yet mixed"
 
 
-@pytest.mark.parametrize("experiment", EXPERIMENTS.values())
+@pytest.mark.parametrize("experiment", [kind for kind in EXPERIMENTS.values() if kind.level is None])
 def test_a_guess_at_the_middle_of_the_range_rarely_lands(experiment):
     random = np.random.default_rng(0)
     truths = np.array([experiment.draw(random) for _ in range(3000)])

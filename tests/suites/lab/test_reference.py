@@ -1,4 +1,4 @@
-"""A few whole runs. benchmarks/laboratory.py plays all ten experiments."""
+"""A few whole runs. benchmarks/laboratory.py plays all the experiments."""
 
 import ast
 from pathlib import Path
@@ -14,7 +14,7 @@ from bridge.suites.lab.reference.experimenter import Experimenter
 from support.lab import put, shown
 
 
-@pytest.mark.parametrize("name", ["pendulum", "battery", "grating"])
+@pytest.mark.parametrize("name", ["pendulum", "battery", "grating", "coupled_modes"])
 def test_the_reference_solver_succeeds(name):
     result = run_episode(SUITE.task(name), 2)
     assert (result.success, result.score) == (True, 1), result.reason
