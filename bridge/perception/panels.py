@@ -38,11 +38,18 @@ def find_panel(points: Array, handle: Array, facing: Array | None = None, within
     Little of the door is near a handle that stands far out, and the hand may hide that, so it looks further if it must.
     """
     distances = np.linalg.norm(points - handle, axis=1)
+    found, around = None, points[distances < 2 * SWINGING.panel_radius]
+
+    def support(panel: Panel) -> int:
+        return int(np.sum(np.abs(panel.heights(around)) < SWINGING.flat))
+
     for radius in (SWINGING.panel_radius, 2 * SWINGING.panel_radius):
         panel = _panel_among(points[distances < radius] - handle, handle, facing, within)
         if panel is not None and panel.heights(handle) > SWINGING.proud[0] / 2:  # else it was fitted to the handle
-            return panel
-    return None
+            found = panel if found is None or support(panel) > 2 * support(found) else found
+            if found.heights(handle) > 2 * SWINGING.proud[0]:  # a nearer plane may be that of a bow and its posts
+                break
+    return found
 
 
 def _panel_among(near: Array, handle: Array, facing: Array | None, within: float) -> Panel | None:
