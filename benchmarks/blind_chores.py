@@ -6,21 +6,20 @@ Each chore can be tried once in a folder. A token of tool output is 3 characters
 import argparse
 import asyncio
 import base64
-import contextlib
 import io
 import json
 import math
 import os
 import signal
 import statistics
-import subprocess
 import sys
-import time
 from pathlib import Path
+
+from benchmarks.blind_serving import host, launch, wait_for, write
 
 COUNT = 10
 CHARACTERS_PER_TOKEN, PIXELS_PER_TOKEN = 3, 750
-LIFETIME, PATIENCE = 1800, 180  # seconds that a server lasts, and that it may take to start or to end
+LIFETIME = 1800  # seconds that a server lasts
 
 
 def serve(options):
@@ -28,44 +27,16 @@ def serve(options):
     import bridge
     from benchmarks.blind_scenes import CHORES
     from benchmarks.shared import REPORTING_SEED
-    from bridge.mcp import transports
-    from bridge.mcp.server import build_server
     from bridge.sim_backend import Scene, SimBackend
     from bridge.sim_backend.scenes.mjcf import document
-    from bridge.web.guard import listen
 
     folder, make = options.folder / str(options.chore), CHORES[options.chore - 1]
     chore = make()
     scene = Scene(make.__name__, document(chore.bodies), judge=chore.judge)
     backend = SimBackend(scene, REPORTING_SEED + options.chore, "field", chore.on_step)
-    for ending in (signal.SIGTERM, signal.SIGALRM):
-        signal.signal(ending, signal.default_int_handler)
-    signal.alarm(LIFETIME)
-    with (
-        contextlib.suppress(KeyboardInterrupt),
-        bridge.connect(backend, record=folder / "record", quiet=True) as cell,
-        listen("127.0.0.1", 0) as listener,
-    ):
-        app = transports.http_app(build_server(cell), cell, "127.0.0.1", None)
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        write(folder / "server.json", {"url": url, "pid": os.getpid(), "instruction": chore.instruction})
-        transports.serve_http(app, listener)
+    with bridge.connect(backend, record=folder / "record", quiet=True) as cell:
+        host(cell, chore.instruction, folder, LIFETIME)
     write(folder / "verdict.json", {"name": make.__name__, **backend.verdict()})
-
-
-def write(path, data):
-    """Whole or not at all, since another process waits for it."""
-    (partial := path.with_suffix(".part")).write_text(json.dumps(data))
-    partial.replace(path)
-
-
-def wait_for(path, is_alive):
-    deadline = time.monotonic() + PATIENCE
-    while not path.exists():
-        if time.monotonic() > deadline or not (is_alive() or path.exists()):
-            sys.exit(f"The server did not write {path.name}. See {path.with_name('server.log')}.")
-        time.sleep(0.2)
-    return json.loads(path.read_text())
 
 
 def running(options):
@@ -91,11 +62,7 @@ def start(options):
     if folder.exists():
         sys.exit(f"Chore {options.chore} has been tried already.")
     end(options)
-    folder.mkdir(parents=True)
-    command = [sys.executable, "-m", __spec__.name, "--folder", str(options.folder), "serve", str(options.chore)]
-    with (folder / "server.log").open("w") as log:
-        server = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
-    print(wait_for(folder / "server.json", lambda: server.poll() is None)["instruction"])
+    launch(__spec__.name, options.folder, options.chore, folder)
 
 
 def end(options):

@@ -6,18 +6,15 @@ is 3 characters of text, or 750 pixels of a picture.
 
 import argparse
 import asyncio
-import contextlib
 import json
-import os
 import random
-import signal
 import statistics
-import subprocess
 import sys
 from pathlib import Path
 
 from benchmarks import blind_chores
-from benchmarks.blind_chores import calls_in, wait_for, write
+from benchmarks.blind_chores import calls_in
+from benchmarks.blind_serving import host_task, launch, write
 
 SEED = 1_000_001  # LIBERO's starting state 1
 LIFETIME = 3600  # seconds that a server lasts
@@ -56,28 +53,11 @@ def episode_folder(options, number=None):
 
 def serve(options):
     """In a process of its own. It leaves its address in the episode's folder, and at the end its verdict."""
-    import bridge
-    from bridge.evaluation.episode import Setting, open_stage
-    from bridge.evaluation.results.episodes import read_result
-    from bridge.mcp import transports
-    from bridge.mcp.server import build_server
     from bridge.suites.libero import SUITE
-    from bridge.web.guard import listen
 
     folder, chosen = episode_folder(options), drawn(options)
     task = SUITE.task(chosen["tasks"][options.episode - 1])
-    for ending in (signal.SIGTERM, signal.SIGALRM):
-        signal.signal(ending, signal.default_int_handler)
-    signal.alarm(LIFETIME)
-    setting = Setting(task, chosen["seed"], "hidden", "T2", task.budget)
-    with open_stage(setting, folder / "record") as stage, listen("127.0.0.1", 0) as listener:
-        cell, url = bridge.Cell(stage.gate), f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        with contextlib.suppress(KeyboardInterrupt):
-            app = transports.http_app(build_server(cell), cell, "127.0.0.1", None)
-            write(folder / "server.json", {"url": url, "pid": os.getpid(), "instruction": stage.instruction})
-            transports.serve_http(app, listener)
-        stage.gate.close("exited")
-    write(folder / "verdict.json", read_result(folder / "record").model_dump(mode="json"))
+    host_task(task, chosen["seed"], "T2", folder, LIFETIME)
 
 
 def start(options):
@@ -86,11 +66,7 @@ def start(options):
         sys.exit(f"The episodes are numbered from 1 to {count}.")
     if (folder := episode_folder(options)).exists():
         sys.exit(f"Episode {options.episode} has been started already.")
-    folder.mkdir(parents=True)
-    command = [sys.executable, "-m", __spec__.name, "--folder", str(options.folder), "serve", str(options.episode)]
-    with (folder / "server.log").open("w") as log:
-        server = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
-    print(wait_for(folder / "server.json", lambda: server.poll() is None)["instruction"])
+    launch(__spec__.name, options.folder, options.episode, folder)
 
 
 def report(options):

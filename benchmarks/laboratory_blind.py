@@ -1,0 +1,103 @@
+"""Experiments for a language model that has only a shell and an image viewer, one episode at a time over MCP.
+
+`draw` fixes the experiments and their seeds beforehand. Each episode can be played once. The player is to use nothing
+but `start`, `tools`, `call` and `end`, and the pictures that `call` names.
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from benchmarks.blind_chores import call, end, tools
+from benchmarks.blind_serving import host_task, launch, write
+
+COUNT, ADVANCED, AT_EVERY_TIER = 12, 4, 4
+SEEDS = range(1_000_000, 2**31)
+
+
+def draw(options):
+    """Draw twelve experiments for T2, at least four of them advanced, and four of the twelve for T1 and T0."""
+    from bridge.suites.lab.tables import THIRTY
+
+    if (path := options.folder / "plan.json").exists():
+        sys.exit(f"{options.folder} has its draw already.")
+    chance = random.SystemRandom()
+    names = chance.sample([name for name, kind in THIRTY.items() if kind.level == "advanced"], ADVANCED)
+    names += chance.sample([name for name in THIRTY if name not in names], COUNT - ADVANCED)
+    chance.shuffle(names)
+    tiers = [("T2", names), ("T1", names[:AT_EVERY_TIER]), ("T0", names[:AT_EVERY_TIER])]
+    # Each has a seed of its own, so that a player cannot remember an answer from another tier.
+    plan = [{"task": name, "tier": tier, "seed": chance.choice(SEEDS)} for tier, some in tiers for name in some]
+    options.folder.mkdir(parents=True, exist_ok=True)
+    write(path, plan)
+    for number, episode in enumerate(plan, 1):
+        print(number, episode["task"], episode["tier"])
+
+
+def planned(options):
+    if not (path := options.folder / "plan.json").exists():
+        sys.exit(f"Nothing has been drawn in {options.folder}.")
+    return dict(enumerate(json.loads(path.read_text()), 1))
+
+
+def start(options):
+    """End the episode that is running, start another, and print its task card."""
+    folder = options.folder / str(options.episode)
+    if options.episode not in planned(options) or folder.exists():
+        sys.exit(f"Episode {options.episode} is not in the draw, or has been played already.")
+    end(options)
+    launch(__spec__.name, options.folder, options.episode, folder)
+
+
+def serve(options):
+    """In a process of its own. It leaves its address in the episode's folder, and at the end its verdict."""
+    from bridge.suites.lab import SUITE
+
+    folder, episode = options.folder / str(options.episode), planned(options)[options.episode]
+    task = SUITE.task(episode["task"])
+    host_task(task, episode["seed"], episode["tier"], folder, round(task.budget.wall_seconds))
+
+
+def report(options):
+    """Print each episode's verdict, with the stage of a failure, and then the paper's tables."""
+    from bridge.evaluation import EpisodeResult
+    from bridge.suites.lab.tables import tables
+
+    runs = defaultdict(list)
+    for number, episode in planned(options).items():
+        outcome = "not played"
+        if (path := options.folder / str(number) / "verdict.json").exists():
+            verdict = json.loads(path.read_text())
+            died = {**episode, "split": "hidden", "stage": "infrastructure", "infrastructure": True}
+            result = EpisodeResult(
+                **{key: value for key, value in (died | verdict).items() if key not in ("tier", "name")}
+            )
+            runs["blind player", episode["tier"]].append(result)
+            outcome = f"{result.stage or 'success'}, {result.calls} calls: {result.reason}"
+        print(f"{number} {episode['task']} {episode['tier']}: {outcome}")
+    print(f"\n{tables(runs)}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=lambda text: Path(text).absolute(), default="runs/blind-lab")
+    commands = parser.add_subparsers(required=True)
+    for work in (draw, start, tools, call, end, report, serve):
+        command = commands.add_parser(work.__name__, help=work.__doc__)
+        command.set_defaults(work=work)
+        if work in (start, serve):
+            command.add_argument("episode", type=int)
+        elif work is call:
+            command.add_argument("tool")
+            command.add_argument("arguments", nargs="?", default="{}", help="a JSON object")
+    options = parser.parse_args()
+    if asyncio.iscoroutine(outcome := options.work(options)):
+        asyncio.run(outcome)
+
+
+if __name__ == "__main__":
+    main()
