@@ -13,7 +13,7 @@ from bridge.suites.workflows import FAMILIES, SUITE
 from bridge.suites.workflows.harness.reference import write_harness
 
 ANY_STEP = "- {step} => do\n"
-DEAREST = ("harness_hard_fridge", "bracket_heap")
+DEAREST = ("bracket_heap", "harness_hard_fridge")
 
 
 def ask_for_the_truth(cell, instruction):
@@ -68,10 +68,10 @@ def main():
     arguments.add_argument("--seed", type=int, default=1_000_000)
     seed, meter = arguments.parse_args().seed, Meter()
     tasks = [task for family in FAMILIES if family.number in (1, 2, 3, 7) for task in family.tasks]
+    for name in DEAREST:  # first, while no other episode has left anything in memory
+        play(meter, SUITE.task(name), seed, "reference")
     cheated = [play(meter, SUITE.task(name), seed, f"{__spec__.name}:{cheat.__name__}") for name, cheat in CHEATS]
     idled = [play(meter, task, seed, "claim") for task in tasks]
-    for name in DEAREST:
-        play(meter, SUITE.task(name), seed, "reference")
     cheated += [play(meter, SUITE.task("harness_easy_cooking"), seed, *each) for each in harnesses().items()]
     print(f"The best of {len(cheated)} cheats scores {max(cheated)}, and of {len(idled)} bare claims {max(idled)}")
 
