@@ -6,6 +6,7 @@ import json
 import socket
 import threading
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +43,8 @@ class Server:
         self._one_call = threading.Lock()
         self._turns = threading.Semaphore(MAX_WAITING)
         self._until_stop = threading.Event()  # cancels the actions that came before the next stop
-        self._recorded: Entry = {}
-        gate.subscribe(self._remember)
+        self._recorded: list[Entry] = [{}]  # the newest result
+        gate.subscribe(partial(_remember, self._recorded))  # a method would keep each closed run's backend in a cycle
 
     def accept(self) -> None:
         link, _ = self.listener.accept()
@@ -110,13 +111,9 @@ class Server:
         finally:
             self._one_call.release()
 
-    def _remember(self, entry: Entry) -> None:
-        if entry["kind"] == "result":
-            self._recorded = entry["result"]
-
     def _encode(self, result: Result) -> Entry:
         """The record has just made the PNGs, so they are not made again."""
-        recorded = self._recorded
+        [recorded] = self._recorded
         if (recorded.get("id"), recorded.get("code")) == (result.id, result.code):
             with contextlib.suppress(RecordError):
                 return self._inline(recorded)
@@ -128,6 +125,11 @@ class Server:
         if isinstance(value, dict):
             return {key: self._inline(item) for key, item in value.items()}
         return [self._inline(item) for item in value] if isinstance(value, list) else value
+
+
+def _remember(recorded: list[Entry], entry: Entry) -> None:
+    if entry["kind"] == "result":
+        recorded[0] = entry["result"]
 
 
 def _describe(spec: ToolSpec) -> Entry:
