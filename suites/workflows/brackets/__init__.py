@@ -1,5 +1,6 @@
 """Bin clearing: a heap of steel brackets and a magnet. The score is the rate, less drops and strikes."""
 
+import weakref
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from bridge.config import Box
 from bridge.evaluation import Attempt, Instance, Split, Task, Verdict
 from bridge.geometry import norm
-from bridge.sim_backend.backend import SimBackend
+from bridge.sim_backend.physics import Physics
 from bridge.sim_backend.scenes.mjcf import document
 from bridge.sim_backend.scenes.scene import Scene
 from bridge.sim_backend.truth import ROBOT, touching
@@ -32,17 +33,17 @@ ALLOWANCE = Allowance(150, 150, weight=0)
 class Mishaps:
     """Runs after each physics step."""
 
-    backend: SimBackend
+    physics: Physics  # a weak proxy, since that holds this
     names: list[str]
     dropped: set[str] = field(default_factory=set)
     strikes: int = 0
     _struck_at: float = -np.inf
 
     def __post_init__(self) -> None:
-        self._upwards = [self.backend.model.joint(name).dofadr[0] + 2 for name in self.names]
+        self._upwards = [self.physics.model.joint(name).dofadr[0] + 2 for name in self.names]
 
     def __call__(self) -> None:
-        physics = self.backend.physics
+        physics = self.physics
         if physics.ticks % WATCH_EVERY == 0:
             self.dropped.update(
                 self.names[each] for each in np.flatnonzero(physics.data.qvel[self._upwards] < -DENTING)
@@ -58,7 +59,7 @@ def build(seed: int, split: Split) -> Instance:
     bodies = document(heap(random, count))
     scene = Scene("brackets", bodies, on_gripper=magnet.on_gripper(), attachments=(magnet.OUTLINE,))
     backend = cell_for(scene, random, split)
-    backend.physics.watchers.append(mishaps := Mishaps(backend, bracket_names(count)))
+    backend.physics.watchers.append(mishaps := Mishaps(weakref.proxy(backend.physics), bracket_names(count)))
     return Instance(backend, truth=mishaps, tools=[magnet.steer_tool(backend)])
 
 
