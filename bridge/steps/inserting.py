@@ -1,6 +1,7 @@
 """Pushing the held object into a socket along any axis, and feeling round for the opening."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -137,7 +138,7 @@ def seat(
         unseen = attached.unseen_height
         if miss.code != Code.NO_CONTACT or attached is not scene.attached or unseen < INSERTING.overshoot:
             raise
-        missed = miss.fields["attempts"]
+        missed = cast(int, miss.fields.get("attempts", 1))
     up, box = attached.base[:3, 2], attached.shape
     half_size = box.half_size - unseen / 2 * np.abs(up @ box.pose[:3, :3])
     box = replace(box, pose=shifted(box.pose, unseen / 2 * up), half_size=half_size)
