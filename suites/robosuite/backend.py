@@ -1,5 +1,6 @@
 """The ports over a robosuite environment, and the backend for robosuite's own tasks."""
 
+import gc
 import xml.etree.ElementTree as ET
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -69,6 +70,7 @@ class EnvironmentBackend:
             raise ArmbridgeError(f"seed is {seed!r}; it must be a whole number from 0 to {2**32 - 1}")
         seed, realistic = int(seed), sensors == "realistic"
         self._options = {"task": task, "seed": seed, "sensors": sensors}
+        gc.collect()  # earlier environments hold their models in cycles, at over 100 MB each
         rig = build()
         self.environment, mountings = rig.environment, rig.config.cameras
         believed = miscalibrated(mountings, seed) if realistic else mountings
