@@ -13,7 +13,7 @@ from pathlib import Path
 
 import mujoco
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 from scipy.spatial.transform import Rotation
 
 from bridge.errors import ArmbridgeError
@@ -66,7 +66,7 @@ def _make(path: Path, source: Path, write: Callable[[Path, Path], None]) -> None
     with replacing(path, path.suffix) as target:
         try:
             write(source, target)
-        except (ValueError, Image.UnidentifiedImageError) as error:
+        except (ValueError, UnidentifiedImageError) as error:
             raise ArmbridgeError(f"{source} is damaged ({' '.join(str(error).split())}): clone LIBERO again") from error
 
 

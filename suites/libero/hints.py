@@ -75,6 +75,7 @@ def _of_joint(scene: TrueScene, goal: Goal, observation: Observation) -> dict[st
     nearest = min(scene.joint_range(goal), key=abs) if goal.predicate in ("open", "turnon") else None
     wanted = -2 * opening * WELL_INTO[action] if nearest is None else nearest + opening * WELL_INTO[action]
     travel = wanted - data.qpos[model.jnt_qposadr[joint]]
+    told: dict[str, Any]
     if action == "turn":
         outwards = axis * np.sign(axis @ (np.vstack(parts).mean(0) - data.xanchor[joint]))
         told = {"angle": -float(travel * (axis @ outwards))}

@@ -64,7 +64,7 @@ def _put(cell: Cell, goal: int, mark: str, attempt: int) -> None:
     if told.entry is not None or attempt:  # no camera sees under a roof from afar, nor all that is at the table's side
         way = unit((told.entry or (0, np.sign(np.array(told.position)[1]), 0)) - LOOKING_DOWN * UP)
         for back in PEERING:
-            if cell.call("move_to", position=told.position - back * way, approach=way).status == "ok":
+            if cell.call("move_to", position=np.array(told.position) - back * way, approach=way).status == "ok":
                 cell.call("move_to", home=True)
                 break
     approach = told.grip or (-UP if told.up is not None or attempt == 1 else None)

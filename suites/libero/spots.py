@@ -60,18 +60,21 @@ def _in_region(scene: TrueScene, goal: Goal, shape: Array) -> Spot:
     return _with_most_room(scene, goal, centre, half, shape)
 
 
+def _floor_of(scene: TrueScene, goal: Goal, centre: Array, half: Array) -> float:
+    """The height of what bears an object in the middle of a region."""
+    owner = scene.environment.object_sites_dict[goal.target].parent_name
+    if owner not in scene.environment.obj_body_id:
+        return float(max(centre[2], scene.table))
+    solid = scene.points(scene.solids(scene.bodies(owner))) - centre
+    under = solid[(np.linalg.norm(solid[:, :2], axis=1) < 0.02) & (solid[:, 2] < INSIDE), 2]
+    if goal.predicate == "in":
+        return float(centre[2] + min(under.max(initial=-half[2]), 0.0))
+    return float(max(centre[2] + under.max(initial=0.0), scene.table))
+
+
 def _with_most_room(scene: TrueScene, goal: Goal, centre: Array, half: Array, shape: Array) -> Spot:
     """The place in a region that is open above, and the yaw, that leave room round the object's outline."""
-    owner = scene.environment.object_sites_dict[goal.target].parent_name
-    floor = max(centre[2], scene.table)
-    if owner in scene.environment.obj_body_id:
-        solid = scene.points(scene.solids(scene.bodies(owner)))
-        under = solid[(np.linalg.norm(solid[:, :2] - centre[:2], axis=1) < 0.02) & (solid[:, 2] < centre[2] + 0.03), 2]
-        floor = (
-            min(under.max(initial=centre[2] - half[2]), centre[2])
-            if goal.predicate == "in"
-            else under.max(initial=floor)
-        )
+    floor = _floor_of(scene, goal, centre, half)
     if goal.predicate == "in" and floor - shape[:, 2].min() > centre[2] + half[2]:  # standing, its origin is too high
         return Spot(np.append(centre[:2], floor + ABOVE), up=_sides(shape)[1])
     others = [scene.bodies(name) for name in scene.environment.obj_body_id if name != goal.subject]
