@@ -30,6 +30,7 @@ BRACKET_REACH, MAX_ADDED_MASS = 0.08, 0.6
 SPRING_MASS = (0.003, 0.02)  # kg, and kg for each joule that it may have to store
 PROBES, PROBE_NOISE, POSES, DYNAMIC_POSES = 16, 0.012, 200, 12
 TIMESTEP, SECONDS, PUSH_SPEED, HAND_ACCELERATION = 0.005, 1.0, 0.25, 0.5
+RUNAWAY = 0.3  # metres at which a test is stopped
 # For each test, the figure that earns nothing and the one that earns full credit.
 BARS = {"hold": (0.03, 0.0), "backdrive": (2.0, 1.0), "headroom": (0.0, 0.85), "recovery": (0.2, 0.08)}
 
@@ -151,6 +152,8 @@ class Leader:
         for _ in range(10):
             mujoco.mj_step(model, data, round(SECONDS / TIMESTEP / 10))
             furthest = max(furthest, float(np.linalg.norm(handle.xpos - began)))
+            if furthest > RUNAWAY:  # it would only spin ever faster
+                break
         model.opt.disableflags = 0
         return furthest
 
