@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -17,7 +18,15 @@ from bridge.steps.guiding import require_stream
 from bridge.steps.moving import travel
 from bridge.steps.pouring import Pouring, look_for_contents
 from bridge.steps.regrasping import Placer
-from bridge.steps.tipping import AwkwardGrip, Tipping, greatest_twist, is_clear, may_creep, plan_tipping
+from bridge.steps.tipping import (
+    AwkwardGrip,
+    Tipping,
+    greatest_twist,
+    is_askew_on_wall,
+    is_clear,
+    may_creep,
+    plan_tipping,
+)
 
 from .grasp import pick_up
 
@@ -44,7 +53,7 @@ def pour(context: ToolContext, request: Pour) -> PourResult:
         message = f"{_judge(pouring, request.mass, *look_for_contents(scene, before, mouth))} {grip}"
     except CannotDo as error:
         error.fields.update(tilt=pouring.tilt)
-        if pouring.uncertainty:
+        if pouring.uncertainty and error.code != Code.DROPPED:  # then the vessel's own weight has gone too
             error.fields.update(mass=pouring.mass, uncertainty=pouring.uncertainty)
         raise
     return PourResult(mass=pouring.mass, uncertainty=pouring.uncertainty, tilt=pouring.tilt, message=message)
@@ -79,22 +88,24 @@ def _plan(context: ToolContext, mouth: Mouth, lingers: bool, is_first: bool) -> 
     try:
         there, tipping = plan_tipping(scene, scene.attached, mouth, lingers)
     except AwkwardGrip as problem:
-        return plan_tipping(scene, _take_from_the_side(context, problem), mouth, lingers)
+        return plan_tipping(scene, _take_again(context, problem, ORIENTING.leans[1::-1]), mouth, lingers)
     if lingers and is_first and may_creep(scene.attached, tipping):
         why = CannotDo(Code.COLLISION, "With this grip the vessel would turn in the fingers instead of tipping.")
-        return plan_tipping(scene, _take_from_the_side(context, why), mouth, lingers)
+        if is_askew_on_wall(_take_again(context, why, (ORIENTING.leans[1], 0.0))):
+            _take_again(context, why, (0.0,))
+        return _plan(context, mouth, lingers, is_first=False)
     return there, tipping
 
 
-def _take_from_the_side(context: ToolContext, why: CannotDo) -> AttachedObject:
+def _take_again(context: ToolContext, why: CannotDo, leans: Sequence[float]) -> AttachedObject:
+    """With the fingers at one of these radians from the vertical."""
     assert context.scene.attached is not None
     placer = Placer(context.executor, context.scene, context.observations, partial(pick_up, context))
     rested = placer.rest([present_up(context.scene.attached)], [], why)
     outward = unit(rested.position * (1, 1, 0))
     headings = [rotation_about(UP, turn) @ outward for turn in np.radians([0, 60, -60, 120, -120, 180])]
-    leans = ORIENTING.leans[1::-1]
-    grips = [(np.sin(lean) * way - np.cos(lean) * UP, np.cross(UP, way)) for lean in leans for way in headings]
-    return placer.take_again(rested, grips)
+    sides = [(np.sin(lean) * way - np.cos(lean) * UP, np.cross(UP, way)) for lean in leans if lean for way in headings]
+    return placer.take_again(rested, [*sides, *[(-UP, None)] * (0.0 in leans)])
 
 
 def _check_grip(context: ToolContext) -> str:

@@ -36,6 +36,7 @@ SAG_MATTERS = np.radians([60, 95])  # wholly up to the first tilt, and not at al
 LOW_ENOUGH = 0.025  # metres of lip above the rim, at which the search ends
 CREEPING = 0.05  # metres of drop that are worth a grip in which the vessel cannot turn
 ALONG_THE_PADS = np.cos(np.radians(15))
+THIN_WALL = 0.015  # metres between the pads, below which they hold one wall and not the whole
 HARMLESS_TWIST = 0.05  # newton metres
 VALIDATED = 8
 WALL = 0.004
@@ -111,10 +112,20 @@ def greatest_twist(attached: AttachedObject, tipping: Tipping) -> float:
     return float(np.linalg.norm(torques, axis=1).max())
 
 
+def is_askew_on_wall(attached: AttachedObject) -> bool:
+    """Whether the pads hold one wall of the vessel, and cross it. Flat pads soon lose a round wall so."""
+    return attached.width < THIN_WALL and _is_oblique(attached)
+
+
 def may_creep(attached: AttachedObject, tipping: Tipping) -> bool:
-    """Whether it would turn between the pads while it lay on its side. A wall that runs the pads' length does not."""
-    is_oblique = abs(attached.base[2, 2]) < ALONG_THE_PADS
-    return tipping.is_about_jaw and is_oblique and greatest_twist(attached, tipping) > HARMLESS_TWIST
+    """Whether it would turn between the pads while it lay on its side."""
+    is_weak = is_askew_on_wall(attached) or (tipping.is_about_jaw and _is_oblique(attached))
+    return is_weak and greatest_twist(attached, tipping) > HARMLESS_TWIST
+
+
+def _is_oblique(attached: AttachedObject) -> bool:
+    """A wall that runs the pads' length touches them on a long line, and hardly turns."""
+    return bool(abs(attached.base[2, 2]) < ALONG_THE_PADS)
 
 
 def is_clear(scene: PlanningScene, tipping: Tipping, upright: Array, margin: float = POURING.room / 4) -> bool:
