@@ -132,7 +132,8 @@ def plan_grip(
     with_opening = cache(lambda opening: standing.with_hand(scene.volume([opening], start, empty_hand=True)))
     # Best first. Each check of a pinch is dearer than the last and only adds to its cost, so it waits until that leads.
     order, searches = count(), 0
-    heap = [(cost, next(order), "drawn", *pinch) for *pinch, cost in _pinches(scene, handle, arcs[0].axis)]
+    pinches = _pinches(scene, handle, arcs[0].axis)
+    heap = [(cost, next(order), "drawn", pose, opening) for pose, opening, cost in pinches]
     heapify(heap)
     while heap and searches < SEARCHES:
         cost, _, stage, goal, opening = heappop(heap)

@@ -112,9 +112,9 @@ class Swinging:
         executor, scene, began = pinch.executor, pinch.scene, self.angle
         way = self.arc.tangent if self.arc else self.sense * handle.panel.normal
         tcp, wanted = scene.state.tcp_pose(), self.goal - began
-        bend = (SWINGING.known_doubt, self.arc.curvature) if self.arc else (SWINGING.curvature_doubt, NO_BEND)
+        doubt, bend = (SWINGING.known_doubt, self.arc.curvature) if self.arc else (SWINGING.curvature_doubt, NO_BEND)
         flange = transform(invert(tcp), scene.kinematics.flange(scene.state.joints())[:3, 3])
-        move = GuidedMove(tcp, pinch.point, way, pinch.zero, self.limit, *bend, flange)
+        move = GuidedMove(tcp, pinch.point, way, pinch.zero, self.limit, doubt, bend, flange)
         try:
             self._go(pinch, move, wanted, feeling=True)
             if move.ending != "asked":
