@@ -1,5 +1,6 @@
 """The experiments as tasks."""
 
+import gc
 from functools import partial
 
 from bridge.evaluation.task import Instance, Solver, Split, Suite, Task
@@ -23,6 +24,7 @@ def lab_task(experiment: type[Study], reference: Solver | None = None, sensors: 
 
 
 def _build(experiment: type[Study], sensors: Sensors, seed: int, split: Split) -> Instance:
+    gc.collect()  # a bench and its pieces refer to each other, so each earlier one would keep some 60 MB
     backend = LabBackend(experiment, seed, split, sensors)
     return Instance(backend, task_card(backend.experiment), backend.experiment.truth, tools=backend.tools)
 
