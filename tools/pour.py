@@ -22,8 +22,8 @@ from bridge.steps.tipping import (
     AwkwardGrip,
     Tipping,
     greatest_twist,
-    is_askew_on_wall,
     is_clear,
+    is_oblique,
     may_creep,
     plan_tipping,
 )
@@ -91,9 +91,11 @@ def _plan(context: ToolContext, mouth: Mouth, lingers: bool, is_first: bool) -> 
         return plan_tipping(scene, _take_again(context, problem, ORIENTING.leans[1::-1]), mouth, lingers)
     if lingers and is_first and may_creep(scene.attached, tipping):
         why = CannotDo(Code.COLLISION, "With this grip the vessel would turn in the fingers instead of tipping.")
-        if is_askew_on_wall(_take_again(context, why, (ORIENTING.leans[1], 0.0))):
+        _take_again(context, why, (ORIENTING.leans[1], 0.0))
+        there, tipping = _plan(context, mouth, lingers, is_first=False)
+        if may_creep(scene.attached, tipping) and is_oblique(scene.attached):  # then it turns least from above
             _take_again(context, why, (0.0,))
-        return _plan(context, mouth, lingers, is_first=False)
+            return _plan(context, mouth, lingers, is_first=False)
     return there, tipping
 
 
@@ -121,11 +123,11 @@ def _check_grip(context: ToolContext) -> str:
 
 def _judge(pouring: Pouring, wanted: float | None, arrived: bool, spilled: Array | None) -> str:
     lighter = f"The held vessel is {pouring.mass * 1000:.0f} g lighter, give or take {pouring.uncertainty * 1000:.0f} g"
-    if not arrived and pouring.mass < pouring.uncertainty:
+    if (not arrived or spilled is not None) and pouring.mass < pouring.uncertainty:
         # A vessel that has turned in the fingers changes the pictures too, so a change alone proves no spill.
         change = "" if spilled is None else f" The pictures differ at {describe(spilled)}: look there for a spill."
         causes = "It may have been empty, or have turned in the fingers instead of tipping."
-        raise CannotDo(Code.UNCONFIRMED, f"{lighter}, and no camera sees anything arrive. {causes}{change}")
+        raise CannotDo(Code.UNCONFIRMED, f"{lighter}, so nothing is known to have left it. {causes}{change}")
     if spilled is not None:
         raise CannotDo(Code.SPILLED, f"{lighter}, but something new lies outside the other, at {describe(spilled)}.")
     if wanted is not None and abs(pouring.mass - wanted) > pouring.tolerance(wanted):

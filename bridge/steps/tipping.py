@@ -112,20 +112,15 @@ def greatest_twist(attached: AttachedObject, tipping: Tipping) -> float:
     return float(np.linalg.norm(torques, axis=1).max())
 
 
-def is_askew_on_wall(attached: AttachedObject) -> bool:
-    """Whether the pads hold one wall of the vessel, and cross it. Flat pads soon lose a round wall so."""
-    return attached.width < THIN_WALL and _is_oblique(attached)
+def is_oblique(attached: AttachedObject) -> bool:
+    """Whether the vessel's wall crosses the pads, and does not run their length."""
+    return bool(abs(attached.base[2, 2]) < ALONG_THE_PADS)
 
 
 def may_creep(attached: AttachedObject, tipping: Tipping) -> bool:
     """Whether it would turn between the pads while it lay on its side."""
-    is_weak = is_askew_on_wall(attached) or (tipping.is_about_jaw and _is_oblique(attached))
+    is_weak = tipping.is_about_jaw or (attached.width < THIN_WALL and is_oblique(attached))
     return is_weak and greatest_twist(attached, tipping) > HARMLESS_TWIST
-
-
-def _is_oblique(attached: AttachedObject) -> bool:
-    """A wall that runs the pads' length touches them on a long line, and hardly turns."""
-    return bool(abs(attached.base[2, 2]) < ALONG_THE_PADS)
 
 
 def is_clear(scene: PlanningScene, tipping: Tipping, upright: Array, margin: float = POURING.room / 4) -> bool:

@@ -31,11 +31,12 @@ def test_a_ball_is_taken_by_its_middle_if_the_door_leaves_room(proud, depth):
         (45, 0.064, True, 0.4, True),
         (45, 0.005, False, 0.4, True),
         (45, 0.064, False, 0.4, False),
-        (0, 0.064, True, 0.4, False),
+        (0, 0.064, True, 0.4, True),
+        (0, 0.005, False, 0.4, False),
         (45, 0.064, True, 0.05, False),
     ],
 )
-def test_a_heavy_vessel_in_an_oblique_grip_is_taken_anew(lean, width, about_jaw, mass, creeps):
+def test_a_heavy_vessel_that_could_turn_in_the_fingers_is_taken_anew(lean, width, about_jaw, mass, creeps):
     upright = rotation_about((1, 0, 0), np.radians(180 - lean))
     base = make_pose(upright, -0.06 * upright[:, 2])
     lip = base @ make_pose(rotation_about((0, 0, 1), np.pi / 2 * about_jaw), (0, 0, 0.08))

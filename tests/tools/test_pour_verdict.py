@@ -9,7 +9,7 @@ from bridge.tools.pour import _judge
 
 @pytest.mark.parametrize(
     ("lighter", "arrived", "code"),
-    [(-0.017, False, "unconfirmed"), (0.1, False, "spilled"), (0.005, True, "spilled")],
+    [(-0.017, False, "unconfirmed"), (0.1, False, "spilled"), (0.005, True, "unconfirmed"), (0.1, True, "spilled")],
 )
 def test_a_changed_picture_is_a_spill_only_if_something_left_the_vessel(lighter, arrived, code):
     with pytest.raises(CannotDo, match=r"0\.512") as raised:
