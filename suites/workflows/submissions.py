@@ -17,9 +17,10 @@ Model = TypeVar("Model", bound=BaseModel)
 
 CALL_SECONDS, TOTAL_SECONDS, MEMORY = 10.0, 120.0, 1_000_000_000
 CODE_LIMITS = (
-    f"Submitted code runs in a process of its own, in a folder with the submitted files, and keeps its state "
-    f"between calls. It may import numpy, scipy, cv2, numba and mujoco. It scores 0 if it raises, allocates over "
-    f"{MEMORY / 1e9:g} GB, or takes over {CALL_SECONDS:g} s for a call or {TOTAL_SECONDS:g} s for all calls."
+    "Submitted code runs in a process of its own, in a folder with all the submitted files, which it may read, and "
+    "keeps its state between calls. It may import numpy, scipy, cv2, numba, mujoco, and whatever the files that you "
+    f"were given import. It scores 0 if it raises, allocates over {MEMORY / 1e9:g} GB, or takes over "
+    f"{CALL_SECONDS:g} s on the wall for a call or {TOTAL_SECONDS:g} s for all calls of the whole test."
 )
 
 

@@ -13,7 +13,7 @@ from bridge.evaluation import Artifact
 BUDGET = Budget(calls=20, seconds=600, wall_seconds=7200)
 SEVERITY = {"development": 0.5, "hidden": 1.0}  # how much of each stated range the conditions cover
 WEIGHTS = Artifact("weights.npz", "Whatever your code wants to load. It may be an empty file.", 50_000_000)
-NO_CELL = "The cell and its tools play no part in this task: only the files that you leave are judged."
+NO_CELL = "The arm plays no part in this task: only the files that you leave are judged, and finish hands them in."
 
 
 def source_of(module: ModuleType) -> bytes:

@@ -49,7 +49,7 @@ def _files(
     yield "environment/docker-compose.yaml", layout.compose()
     yield "environment/constraints.txt", pins
     yield f"environment/{wheel_name()}", wheels[False]
-    for name, data in {**instance.files, "instruction.txt": text.encode()}.items():
+    for name, data in {**instance.files, "instruction.txt": f"{text}\n".encode()}.items():
         yield f"environment/workspace/{name}", data
 
     which = {"suite": suite, "task": task.name}

@@ -98,14 +98,16 @@ Move a heap of {BRACKETS[0]} to {BRACKETS[1]} steel brackets from the blue bin (
 {LEGS[1] * 1000:g} mm, {WIDTH * 1000:g} mm wide and {THICKNESS * 1000:g} mm thick, and weighs about 70 g.
 
 The hand carries an electromagnet, {2 * magnet.RADIUS * 1000:g} mm across, whose face is {magnet.BEYOND_THE_TCP:g} m \
-beyond the tool point. It pulls with {magnet.PULL:g} N in all on what is within {magnet.RANGE * 1000:g} mm, and a \
-spring lets it give by {magnet.STROKE * 1000:g} mm. Leave the fingers open. The tool steer moves and switches it, and \
+beyond the tool point. It pulls with {magnet.PULL:g} N in all on what is within {magnet.RANGE * 1000:g} mm of its \
+face or its side, however many brackets that is, and a spring lets it give by {magnet.STROKE * 1000:g} mm. \
+Leave the fingers open. The tool steer moves and switches it, and \
 does not keep the hand from hitting things. The tools of tiers T0 and T1 are open too.
 
 The score is the share of the brackets that lie in the tray, times {1 - SHARE_FOR_SPEED:g} + {SHARE_FOR_SPEED:g} \
 min(1, r / {FULL_MARKS_RATE:g}) for a rate of r brackets a minute over the whole run, less {PENALTY:g} for each drop \
 and each strike. A drop is a bracket that falls faster than {DENTING:g} m/s, as from 7 cm, or that ends outside both \
-bin and tray. A strike is over {STRIKE:g} N on the hand. {ALLOWANCE}"""
+bin and tray. A strike is over {STRIKE:g} N on the hand. Neither is reported to you. The brackets get \
+{SETTLING:g} s to settle after finish. {ALLOWANCE}"""
 
 TASK = Task("bracket_heap", INSTRUCTION, build, verify, clear_heap, ALLOWANCE.budget, tier="T1")
 FAMILY = Family(7, "bin clearing", "perception", [TASK])

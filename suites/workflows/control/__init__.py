@@ -19,7 +19,8 @@ from .true_poses import true_poses_tool
 RAW = (
     "Only the tools of tier T0 are open. The cameras give depth, intrinsics and pose, from which you locate things. "
     "solve_ik turns a pose into joint angles, and move_joints goes there. A move in which the fingers or what they "
-    "hold are to touch, push or pull something needs until_contact."
+    "hold are to touch, push or pull something needs until_contact. Where a message advises move_to, use those two. "
+    "The fingertips end 5 mm beyond the tool point when open, and 18 mm when closed."
 )
 
 

@@ -25,7 +25,8 @@ WATCH_EVERY = 50  # ticks
 RULES = (
     "The counter is z = 0 in base_link. Doors and drawers have black bar handles, and stay where they are left. "
     f"A door is open from {OPEN} degrees and shut within {SHUT}; a drawer is open from {OUT * 100:g} cm and shut "
-    f"within {contact.SHUT * 1000:g} mm. Each burner has a knob in line with it, which lights it from "
+    f"within {contact.SHUT * 1000:g} mm. All knobs have one colour. Each burner has one in line with it, "
+    "which lights it, with no flame to see, from "
     f"{np.degrees(LIT_FROM):g} degrees anticlockwise and stops at {np.degrees(KNOB_SWEEP):.0f}; the other knobs must "
     "stay off. A thing counts once it is at rest and you have let go of it. In a container it must lie on the floor. "
     "Loose things that no step names must stay upright and within 15 mm of where they stand, or the score is 0. "

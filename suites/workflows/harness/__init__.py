@@ -47,7 +47,8 @@ Practise first: `practise` begins one of the tasks {names} in a new kitchen and 
 for that, and they cost nothing. In Python, `bridge.connect("episode")` is the cell: it has a method for each \
 built-in tool, which raises unless the status is ok, and `call(name, **arguments)` for any tool, which never raises.
 
-The held-out task has 2 to 4 steps in one kitchen. Each is worded as a practice step is, but may name other colours, \
+The held-out task has 2 to 4 steps in one kitchen. Each is of a kind that this task's practice has, \
+and is worded as there, but may name other colours, \
 things (block, can), containers (tray, pot, drawer) and appliances (fridge, cabinet, microwave). Two things may have \
 to share a container, and a door that one step opens may have to let the hand in for the next. Colours are red, green, \
 blue, yellow, orange, purple and cyan, and each belongs to one thing, or to all the knobs.

@@ -94,14 +94,15 @@ A design has up to 40 named `nodes` [x, y, z] in metres (x ahead, y left, z up f
 to 80 `beams` [node, node, tube] of square aluminium tube ({", ".join(frame.TUBES)}: side and wall in mm), each at \
 least {frame.SHORTEST:g} m long. `wheels` names four nodes at z = {frame.WHEEL_RADIUS:g}: front left, front right, \
 rear left, rear right. `mount` and `battery` name a node each, and `ballast` maps up to 8 nodes to kilograms of \
-steel, at most 100 each. Each of these parts is a box about its node, and they may not overlap. All but the wheels \
-stays {frame.CLEARANCE:g} m above the floor, nothing stands over 0.03 m above the mount, and the whole fits in \
+steel, at most 100 each. Each of these parts is a box about its node, of the size and mass in frame.py, and they may \
+not overlap; beams may pass through them. All but the wheels stays {frame.CLEARANCE:g} m above the floor, \
+nothing stands over 0.03 m above the mount, and the whole fits in \
 {" x ".join(map(str, frame.LARGEST))} m. `stiffness` (5,000 to 200,000 N/m) and `damping` (0 to 5,000 N s/m) are \
 each wheel's suspension. A design that breaks a rule scores 0.
 
 The judge tests each arm in {DRAWS} hidden conditions: 60 to 100% of the rated payload, friction 0.6 to 1, braking \
-at 1 to 2 m/s^2, a slope of 3 to 6 degrees in any direction, and a sill of 6 to 12 mm. Practice covers only the \
-milder half of those ranges. Each test's worst figure counts:
+at 1 to 2 m/s^2, a slope of 3 to 6 degrees in any direction, and a sill of 6 to 12 mm. Practice has two fixed \
+conditions, from the milder half of those ranges but for friction. Each test's worst figure counts:
 - slew, brake, corner, ramp: metres by which the centre of pressure stays inside the wheels; {_bar("slew")}.
 - drive: the share of the commanded speed that it makes; {_bar("drive")}.
 - sway: metres that the base's tilt moves the tool while the arm swings; {_bar("sway")}.
@@ -110,7 +111,7 @@ milder half of those ranges. Each test's worst figure counts:
 - reach: metres beyond the base's front that the arm gets at a height of {proving.SHELF_HEIGHT:g} m; {_bar("reach")}.
 An arm scores its mean credit, which fades to nothing as its least credit falls from 0.4 to 0.1, times the \
 efficiency ({proving.LIGHT:g} kg / mass)^0.5 x ({proving.SMALL:g} m^2 / footprint)^0.3, or 1 if that is less. The \
-score is the worst arm's."""
+footprint is that of the box round the whole base, wheels included. The score is the worst arm's."""
 
 DESIGN = Artifact("design.json", "The base, as example.json has it.", 50_000)
 FAMILY = Family(

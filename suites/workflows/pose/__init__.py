@@ -90,7 +90,7 @@ def _instruction(variant: Variant) -> str:
 {NO_CELL}
 
 pushing.py makes the scenes and scores them, and is what the judge runs. `python pushing.py` scores estimator.py on \
-practice scenes. A shape is a list of rectangles [x, y, half width, half length] in the part's frame, \
+practice scenes. A shape is a list of rectangles [x, y, half side along x, half side along y] in the part's frame, \
 {pushing.HEIGHT:g} m thick. The table is z = 0. Metres and radians.
 
 A frame is a dict: `rgb` (240 x 320 x 3, uint8), {depth * variant.depth}`intrinsics` (3 x 3), `camera_pose` (4 x 4, \
@@ -102,7 +102,7 @@ stick's x and y, to about 0.5 mm. Hidden scenes vary twice as much as practice i
 A frame earns exp(-(e / {pushing.KERNEL * 1000:g} mm)^2), where e is the mean error at the rectangles' corners, and \
 0 with the wrong shape. The score is {pushing.STILLS_WEIGHT:g} x the stills' mean + {1 - pushing.STILLS_WEIGHT:g} x \
 the pushes'. It is cut in proportion if estimate handles under {FULL_RATE:g} frames a second of processor time, to \
-nothing at {NO_RATE:g}.
+nothing at {NO_RATE:g}. Whatever it compiles on first use counts, and pushing.py does not measure this.
 
 {CODE_LIMITS} The files that you were given lie beside it."""
 

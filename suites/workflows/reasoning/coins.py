@@ -35,7 +35,8 @@ ALLOWANCE = Allowance(100, 120, weight=0.2)
 TERMS = (
     f"The coins are cubes of {SIDE * 1000:g} mm and {MASS * 1000:g} g, and one is {EXTRA * 1000:g} g heavier. The pans "
     f"are {2 * PAN_HALF:g} m square, with their floors at z = {PAN_HEIGHT:g} and their middles at "
-    f"{' and '.join(f'{at} ({name})' for name, at in PANS.items())}. The balance is arrested until you call weigh. "
+    f"{' and '.join(f'{at} ({name})' for name, at in PANS.items())}. Where a coin lies on a pan makes no "
+    "difference. The balance is arrested until you call weigh. "
     f"Stand the heavy coin, and no other, on the table within {CIRCLE * 100:g} cm of the circle's middle, let go, and "
     "call finish. It counts only if your weighings rule out every other coin: a lucky guess scores 0. "
     f"The score is 1 for up to {FEWEST} weighings, and {FEWEST}/n for n. {ALLOWANCE}"

@@ -98,8 +98,9 @@ def _instruction(task_set: str, shifted: bool) -> str:
     if shifted:
         scenes = (
             "that depart from the demonstrations, as tabletop.Look allows: the camera up to 4 cm elsewhere along each "
-            "axis and aimed up to 1 cm aside, the image 0.6 to 1.2 times as bright and tinted, a darker or lighter and "
-            f"tinted table, up to {tabletop.CLUTTER} grey blocks, image noise up to 8, and new English "
+            "axis and aimed up to 1 cm aside, the image 0.6 to 1.2 times as bright and each channel up to 0.08 more or "
+            "less, a table of grey level 0.3 to 0.8 and each channel up to 0.06 more or less, up to "
+            f"{tabletop.CLUTTER} blocks of grey level 0.05 to 0.95, image noise up to 8, and new English "
             "phrasings round the same made-up words in the same order"
         )
     return f"""Write a recipe that trains a small vision-language-action policy from demonstrations. A gripper is \
@@ -107,6 +108,7 @@ told in words {SETS[task_set]}. Blocks are cubes and cylinders, and two may have
 
 The words for colours, shapes and relations are made up. The judge makes {tabletop.DEMONSTRATIONS} new \
 demonstrations with new words, and trains your recipe on those, so it has to learn what the words mean. \
+All else, such as the scene's geometry or the motion, may be learnt or written into the recipe. \
 demonstrations.npz is such a set. tabletop.py has the scene, the teacher and the test of success, and is what the \
 judge runs. `python tabletop.py` trains policy.py and scores it on plain scenes.
 
