@@ -14,7 +14,7 @@ def gripper(context: ToolContext, request: Gripper) -> GripperResult:
     scene.refresh()
     executor.enter("move")
     held = scene.attached
-    fall = None if held is None else fall_of(scene, held)
+    fall = 0.0 if held is None else fall_of(scene, held)
     try:
         fingers = executor.move_fingers(FingerCommand(width, request.force, request.speed))
     except CannotDo as error:
@@ -31,10 +31,9 @@ def gripper(context: ToolContext, request: Gripper) -> GripperResult:
         message = f"The fingers are at {gap}. They press on nothing, but may still hold what is between them."
     else:
         message = f"The fingers are at {gap}, with nothing pressed between them."
-        if fall is not None and fall > HOLDING.stands_within:
-            message += (
-                f" The object was let go {fall * 1000:.0f} mm up, and fell. Look at it, and at what it may have hit."
-            )
+        if held is not None and fall > HOLDING.stands_within:
+            what = "The object" if held.confirmed else "Unless it is fixed, as a handle is, the object"
+            message += f" {what} was let go {fall * 1000:.0f} mm up, and fell. Look at it, and at what it may have hit."
     return GripperResult(width=fingers.width, contact=fingers.contact, message=message)
 
 
