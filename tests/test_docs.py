@@ -27,7 +27,7 @@ NOT_RUN = {
     r"^armbridge doctor$|my_cell\.yaml|URSIM_ADDRESS|ursim\.yaml": "needs a physical cell, or URSim",
     r"(anthropic|openai):": "needs a language model",
     r"^(ros2|rosdep|colcon|source|sudo apt-get|cd ros2_ws)": "needs a stock ROS",
-    "LIBERO": "needs a clone of LIBERO",
+    "LIBERO|eval libero": "needs a clone of LIBERO",
     "scanned_suite": "needs a folder of meshes; tests/suites/manipulation makes one",
     r"^(make|pip install) ": "installs; CI and `make release-check` do that",
     r"^armbridge promote": "takes minutes; benchmarks.evaluation runs it",
