@@ -22,7 +22,7 @@ from bridge.motion.straight import straight_prefix
 from bridge.parameters import DROPPING, PLACING
 from bridge.perception.segmentation import FEWEST_POINTS, cluster_sizes, clusters
 from bridge.perception.view import View, sight
-from bridge.steps.landing import UNWEIGHED
+from bridge.steps.landing import touch_force
 from bridge.steps.moving import clear_line, execute, travel
 from bridge.steps.placing import plan_landing
 from bridge.steps.releasing import release
@@ -113,7 +113,7 @@ def let_go(
     touched = False
     if len(last) > 1:
         executor.enter("land")
-        touch = PLACING.touch + PLACING.touch_per_kilogram * (UNWEIGHED if attached.mass is None else attached.mass)
+        touch = touch_force(attached)
         motion = scene.motion(last, allowed, ContactSearch(-UP, touch), tool_speed=PLACING.landing_speed)
         touched = execute(executor, scene, motion).ending == "contact"
     fall = max(0.0, float((scene.state.tcp_pose() @ attached.base)[2, 3] - spot[2]))

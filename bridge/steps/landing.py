@@ -22,6 +22,11 @@ UNWEIGHED = 0.5  # kilograms
 RETURN_SPEED = 0.1  # m/s
 
 
+def touch_force(attached: AttachedObject) -> float:
+    """The newtons from which it counts as having landed."""
+    return PLACING.touch + PLACING.touch_per_kilogram * (UNWEIGHED if attached.mass is None else attached.mass)
+
+
 def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, landing: Landing) -> None:
     """Carry it to the spot, and lower it. If it raises, the object has not landed."""
     executor.enter("carry")
@@ -39,7 +44,7 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
     seen_part = replace(attached.shape, pose=shifted(attached.shape.pose, unseen * attached.base[:3, 2]))
     allowed = replace(FINGERTIP_CONTACT, attached=seen_part)
     below = shifted(above, -(PLACING.search_from + PLACING.search_to + unseen) * UP)
-    touch = PLACING.touch + PLACING.touch_per_kilogram * (UNWEIGHED if attached.mass is None else attached.mass)
+    touch = touch_force(attached)
     touched_at, is_long = math.inf, attached.shape.half_size[:2].max() > PLACING.very_long / 2
     for force in (touch, *(touch + more for more in PLACING.pressing_on)):
         path = clear_line(scene, below, allowed)
