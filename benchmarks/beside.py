@@ -16,7 +16,7 @@ FIRST_RELEASE = "f37d31d"
 RUNS = (
     "demo --count 10",
     "pick_and_place --count 24 --layouts alone clutter shelf",
-    "accuracy --count 5 --first-seed 100000",  # other seeds may draw a pose out of reach, which ends it
+    "accuracy --count 5 --first-seed 100000",  # other seeds may draw a pose out of reach, which ends f37d31d's
     "planning --count 5",
     "bin_clearing --count 2",
     "scaling --calls 100",

@@ -3,8 +3,6 @@
 Each chore can be tried once in a folder. A token of tool output is 3 characters of text, or 750 pixels of a picture.
 """
 
-import argparse
-import asyncio
 import base64
 import io
 import json
@@ -13,9 +11,8 @@ import os
 import signal
 import statistics
 import sys
-from pathlib import Path
 
-from benchmarks.blind_serving import host, launch, wait_for, write
+from benchmarks.blind_serving import host, launch, parse_command, run_command, wait_for, write
 
 COUNT = 10
 CHARACTERS_PER_TOKEN, PIXELS_PER_TOKEN = 3, 750
@@ -133,21 +130,13 @@ def report(options):
     print(f"{statistics.median(tokens):,.0f} tokens")
 
 
+def add_options(work, command):
+    if work in (start, serve):
+        command.add_argument("chore", type=int, choices=range(1, COUNT + 1))
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=lambda text: Path(text).absolute(), default="runs/blind")
-    commands = parser.add_subparsers(required=True)
-    for work in (start, tools, call, end, report, serve):
-        command = commands.add_parser(work.__name__, help=work.__doc__)
-        command.set_defaults(work=work)
-        if work in (start, serve):
-            command.add_argument("chore", type=int, choices=range(1, COUNT + 1))
-        elif work is call:
-            command.add_argument("tool")
-            command.add_argument("arguments", nargs="?", default="{}", help="a JSON object")
-    options = parser.parse_args()
-    if asyncio.iscoroutine(outcome := options.work(options)):
-        asyncio.run(outcome)
+    run_command(parse_command(__doc__, "runs/blind", (start, tools, call, end, report, serve), add_options))
 
 
 if __name__ == "__main__":

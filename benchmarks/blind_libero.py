@@ -4,17 +4,14 @@
 is 3 characters of text, or 750 pixels of a picture.
 """
 
-import argparse
-import asyncio
 import json
 import random
 import statistics
 import sys
-from pathlib import Path
 
 from benchmarks import blind_chores
 from benchmarks.blind_chores import calls_in
-from benchmarks.blind_serving import host_task, launch, write
+from benchmarks.blind_serving import host_task, launch, parse_command, run_command, write
 
 SEED = 1_000_001  # LIBERO's starting state 1
 LIFETIME = 3600  # seconds that a server lasts
@@ -95,27 +92,20 @@ def report(options):
         print(f"median {statistics.median(calls)} calls, {statistics.median(tokens):,.0f} tokens")
 
 
+def add_options(work, command):
+    if work is draw:
+        command.add_argument("--count", type=int, default=40)
+        command.add_argument("--seed", type=int, default=SEED)
+    elif work is not report:
+        command.add_argument("episode", type=int)
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=lambda text: Path(text).absolute(), default="runs/blind-libero")
-    commands = parser.add_subparsers(required=True)
     of_a_server = (blind_chores.tools, blind_chores.call, blind_chores.end)
-    for work in (draw, start, *of_a_server, report, serve):
-        command = commands.add_parser(work.__name__, help=work.__doc__.replace("chore", "episode"))
-        command.set_defaults(work=work)
-        if work is draw:
-            command.add_argument("--count", type=int, default=40)
-            command.add_argument("--seed", type=int, default=SEED)
-        elif work is not report:
-            command.add_argument("episode", type=int)
-        if work is blind_chores.call:
-            command.add_argument("tool")
-            command.add_argument("arguments", nargs="?", default="{}", help="a JSON object")
-    options = parser.parse_args()
+    options = parse_command(__doc__, "runs/blind-libero", (draw, start, *of_a_server, report, serve), add_options)
     if options.work in of_a_server:
         options.folder = episode_folder(options).parent
-    if asyncio.iscoroutine(outcome := options.work(options)):
-        asyncio.run(outcome)
+    run_command(options)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 The server leaves its address in the episode's folder as server.json, and at the end its verdict as verdict.json.
 """
 
+import argparse
+import asyncio
 import contextlib
 import json
 import os
@@ -10,8 +12,29 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 PATIENCE = 180  # seconds that a server may take to start or to end
+
+
+def parse_command(description, folder, works, add_options):
+    """Each of `works` is a sub-command, and `add_options(work, command)` gives it the benchmark's own arguments."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--folder", type=lambda text: Path(text).absolute(), default=folder)
+    commands = parser.add_subparsers(required=True)
+    for work in works:
+        command = commands.add_parser(work.__name__, help=work.__doc__)
+        command.set_defaults(work=work)
+        add_options(work, command)
+        if work.__name__ == "call":
+            command.add_argument("tool")
+            command.add_argument("arguments", nargs="?", default="{}", help="a JSON object")
+    return parser.parse_args()
+
+
+def run_command(options):
+    if asyncio.iscoroutine(outcome := options.work(options)):
+        asyncio.run(outcome)
 
 
 def write(path, data):

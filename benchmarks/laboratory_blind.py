@@ -4,16 +4,13 @@
 but `start`, `tools`, `call` and `end`, and the pictures that `call` names.
 """
 
-import argparse
-import asyncio
 import json
 import random
 import sys
 from collections import defaultdict
-from pathlib import Path
 
 from benchmarks.blind_chores import call, end, tools
-from benchmarks.blind_serving import host_task, launch, write
+from benchmarks.blind_serving import host_task, launch, parse_command, run_command, write
 
 COUNT, ADVANCED, AT_EVERY_TIER = 12, 4, 4
 SEEDS = range(1_000_000, 2**31)
@@ -82,21 +79,13 @@ def report(options):
     print(f"\n{tables(runs)}")
 
 
+def add_options(work, command):
+    if work in (start, serve):
+        command.add_argument("episode", type=int)
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=lambda text: Path(text).absolute(), default="runs/blind-lab")
-    commands = parser.add_subparsers(required=True)
-    for work in (draw, start, tools, call, end, report, serve):
-        command = commands.add_parser(work.__name__, help=work.__doc__)
-        command.set_defaults(work=work)
-        if work in (start, serve):
-            command.add_argument("episode", type=int)
-        elif work is call:
-            command.add_argument("tool")
-            command.add_argument("arguments", nargs="?", default="{}", help="a JSON object")
-    options = parser.parse_args()
-    if asyncio.iscoroutine(outcome := options.work(options)):
-        asyncio.run(outcome)
+    run_command(parse_command(__doc__, "runs/blind-lab", (draw, start, tools, call, end, report, serve), add_options))
 
 
 if __name__ == "__main__":
