@@ -1,7 +1,6 @@
 """LIBERO for a language model that has only a shell and an image viewer, over MCP. LIBERO's own checks judge.
 
-`draw` picks the tasks, once for a folder. Each can then be played once, and several at a time. A token of tool output
-is 3 characters of text, or 750 pixels of a picture.
+`draw` picks the tasks, once for a folder. Each can then be played once, and several at a time.
 """
 
 import json
@@ -9,9 +8,8 @@ import random
 import statistics
 import sys
 
-from benchmarks import blind_chores
-from benchmarks.blind_chores import calls_in
-from benchmarks.blind_serving import host_task, launch, parse_command, run_command, write
+from benchmarks.blind_client import COMMANDS, calls_in, episode_folder, run_on_episode
+from benchmarks.blind_serving import host_task, launch, parse_command, write
 
 SEED = 1_000_001  # LIBERO's starting state 1
 LIFETIME = 3600  # seconds that a server lasts
@@ -44,15 +42,11 @@ def drawn(options):
     return json.loads(path.read_text())
 
 
-def episode_folder(options, number=None):
-    return options.folder / str(number or options.episode) / "episode"
-
-
 def serve(options):
     """In a process of its own. It leaves its address in the episode's folder, and at the end its verdict."""
     from bridge.suites.libero import SUITE
 
-    folder, chosen = episode_folder(options), drawn(options)
+    folder, chosen = episode_folder(options.folder, options.episode), drawn(options)
     task = SUITE.task(chosen["tasks"][options.episode - 1])
     host_task(task, chosen["seed"], "T2", folder, LIFETIME)
 
@@ -61,7 +55,7 @@ def start(options):
     """Start an episode, and print its instruction."""
     if not 1 <= options.episode <= (count := len(drawn(options)["tasks"])):
         sys.exit(f"The episodes are numbered from 1 to {count}.")
-    if (folder := episode_folder(options)).exists():
+    if (folder := episode_folder(options.folder, options.episode)).exists():
         sys.exit(f"Episode {options.episode} has been started already.")
     launch(__spec__.name, options.folder, options.episode, folder)
 
@@ -73,7 +67,7 @@ def report(options):
 
     rows = []
     for number, name in enumerate(drawn(options)["tasks"], 1):
-        if not (folder := episode_folder(options, number)).exists():
+        if not (folder := episode_folder(options.folder, number)).exists():
             print(f"{number} {name}: not played")
             continue
         path, calls = folder / "verdict.json", calls_in(folder)
@@ -101,11 +95,7 @@ def add_options(work, command):
 
 
 def main():
-    of_a_server = (blind_chores.tools, blind_chores.call, blind_chores.end)
-    options = parse_command(__doc__, "runs/blind-libero", (draw, start, *of_a_server, report, serve), add_options)
-    if options.work in of_a_server:
-        options.folder = episode_folder(options).parent
-    run_command(options)
+    run_on_episode(parse_command(__doc__, "runs/blind-libero", (draw, start, *COMMANDS, report, serve), add_options))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ The server leaves its address in the episode's folder as server.json, and at the
 """
 
 import argparse
-import asyncio
 import contextlib
 import json
 import os
@@ -30,11 +29,6 @@ def parse_command(description, folder, works, add_options):
             command.add_argument("tool")
             command.add_argument("arguments", nargs="?", default="{}", help="a JSON object")
     return parser.parse_args()
-
-
-def run_command(options):
-    if asyncio.iscoroutine(outcome := options.work(options)):
-        asyncio.run(outcome)
 
 
 def write(path, data):

@@ -1,7 +1,7 @@
-"""Experiments for a language model that has only a shell and an image viewer, one episode at a time over MCP.
+"""Experiments for a language model that has only a shell and an image viewer, over MCP.
 
-`draw` fixes the experiments and their seeds beforehand. Each episode can be played once. The player is to use nothing
-but `start`, `tools`, `call` and `end`, and the pictures that `call` names.
+`draw` fixes the experiments and their seeds beforehand. Each episode can be played once, and several at a time. A
+player is to use nothing but `start`, `tools`, `call` and `end`, and the pictures that `call` names.
 """
 
 import json
@@ -9,8 +9,8 @@ import random
 import sys
 from collections import defaultdict
 
-from benchmarks.blind_chores import call, end, tools
-from benchmarks.blind_serving import host_task, launch, parse_command, run_command, write
+from benchmarks.blind_client import COMMANDS, episode_folder, run_on_episode
+from benchmarks.blind_serving import host_task, launch, parse_command, write
 
 COUNT, ADVANCED, AT_EVERY_TIER = 12, 4, 4
 SEEDS = range(1_000_000, 2**31)
@@ -42,11 +42,10 @@ def planned(options):
 
 
 def start(options):
-    """End the episode that is running, start another, and print its task card."""
-    folder = options.folder / str(options.episode)
+    """Start an episode, and print its task card."""
+    folder = episode_folder(options.folder, options.episode)
     if options.episode not in planned(options) or folder.exists():
         sys.exit(f"Episode {options.episode} is not in the draw, or has been played already.")
-    end(options)
     launch(__spec__.name, options.folder, options.episode, folder)
 
 
@@ -54,7 +53,7 @@ def serve(options):
     """In a process of its own. It leaves its address in the episode's folder, and at the end its verdict."""
     from bridge.suites.lab import SUITE
 
-    folder, episode = options.folder / str(options.episode), planned(options)[options.episode]
+    folder, episode = episode_folder(options.folder, options.episode), planned(options)[options.episode]
     task = SUITE.task(episode["task"])
     host_task(task, episode["seed"], episode["tier"], folder, round(task.budget.wall_seconds))
 
@@ -67,7 +66,7 @@ def report(options):
     runs = defaultdict(list)
     for number, episode in planned(options).items():
         outcome = "not played"
-        if (path := options.folder / str(number) / "verdict.json").exists():
+        if (path := episode_folder(options.folder, number) / "verdict.json").exists():
             verdict = json.loads(path.read_text())
             died = {**episode, "split": "hidden", "stage": "infrastructure", "infrastructure": True}
             result = EpisodeResult(
@@ -80,12 +79,12 @@ def report(options):
 
 
 def add_options(work, command):
-    if work in (start, serve):
+    if work not in (draw, report):
         command.add_argument("episode", type=int)
 
 
 def main():
-    run_command(parse_command(__doc__, "runs/blind-lab", (draw, start, tools, call, end, report, serve), add_options))
+    run_on_episode(parse_command(__doc__, "runs/blind-lab", (draw, start, *COMMANDS, report, serve), add_options))
 
 
 if __name__ == "__main__":

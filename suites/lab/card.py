@@ -62,7 +62,7 @@ def task_card(experiment: Study) -> str:
         apparatus=_listed([piece for piece in pieces if not isinstance(piece, Instrument)], bool(words["plan"])),
         instruments=_listed([piece for piece in pieces if isinstance(piece, Instrument)], bool(words["plan"])),
         kept=f" These are excepted, and stay where you put them: {', '.join(kept)}." * bool(kept),
-        example=experiment.citable[0],
+        example=min(experiment.citable, key=lambda name: name == "logger"),
     )
 
 
