@@ -50,7 +50,7 @@ lint: install-dev
 	$(BIN)/lint-imports
 
 benchmarks: install-dev ros
-	$(WITH_ROS) $(BIN)/python -m benchmarks
+	$(WITH_ROS) $(BIN)/python -m benchmarks $(NAMES)
 
 release-check: install-dev
 	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/python -m benchmarks.installs

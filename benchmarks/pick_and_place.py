@@ -1,18 +1,18 @@
 """One mark, one grasp and one place per generated scene, judged by the simulator's truth."""
 
 import time
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
 import bridge
-from benchmarks import shared
+from benchmarks import results, shared
 from bridge.sim_backend import SimBackend, truth
 from bridge.sim_backend.scenes.layouts import LAYOUTS, draw_pick
 
 ELSEWHERE = 0.01  # metres from the spot that was asked for
 TIPPED = np.radians(10)
+SETTLING = 0.5  # seconds from `place` to the judgement
 
 
 @dataclass
@@ -31,7 +31,8 @@ def run_episode(layout, seed, sensors, record=None, printed=False):
     with bridge.connect(backend, record=record, quiet=True) as cell:
         began = time.perf_counter()
         episode = _pick_and_place(backend, cell, pick, np.random.default_rng(seed))
-        episode.robot_time, episode.wall_time = backend.clock.now(), time.perf_counter() - began
+        episode.robot_time = backend.clock.now() - (SETTLING if episode.failure is None else 0)
+        episode.wall_time = time.perf_counter() - began
     return episode
 
 
@@ -46,7 +47,7 @@ def _pick_and_place(backend, cell, pick, random):
     if held.status != "ok" or not in_hand:
         return Episode(f"grasp: {held.code}", held.message, false_claim=held.holding == "yes")
     placed = cell.call("place", position=pick.destination)
-    backend.clock.sleep(0.5)
+    backend.clock.sleep(SETTLING)
     error = float(np.linalg.norm(truth.middle_of(model, data, "target") - pick.destination))
     upright = pick.target.rolls or data.body("target").xmat[8] > np.cos(TIPPED)
     there = error < ELSEWHERE and upright and truth.ROBOT not in truth.touching(model, data, "target")
@@ -56,30 +57,17 @@ def _pick_and_place(backend, cell, pick, random):
     return Episode(error=error)
 
 
-def main(arguments=None):
+def main():
     parser = shared.parser(__doc__, 300)
     parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, default=LAYOUTS)
-    parser.add_argument("--printed", action="store_true", help="cover the things in patches of colour")
-    options = parser.parse_args(arguments)
+    parser.add_argument("--printed", action="store_true", help="cover the objects in patches of colour")
+    options = parser.parse_args()
     shared.warm_up()
-    for layout in options.layouts:
-        episodes = []
-        for seed in shared.seeds(options):
-            episodes.append(episode := run_episode(layout, seed, options.sensors, printed=options.printed))
-            if episode.failure:
-                thing = draw_pick(layout, seed).target
-                kind = f"{thing.family}, {thing.mass:.2f} kg, friction {thing.friction:.1f}"
-                print(f"  {layout} {seed} ({kind}): {episode.failure}: {episode.detail}", flush=True)
-            else:
-                print(f"  {layout} {seed}: placed {episode.error * 1000:.1f} mm off", flush=True)
-        done = [episode for episode in episodes if episode.failure is None]
-        print(f"{layout}, {options.sensors} sensors: {shared.rate(len(done), len(episodes))}")
-        print(f"  false claims: {sum(episode.false_claim for episode in episodes)}")
-        print(f"  failures: {dict(Counter(episode.failure for episode in episodes if episode.failure))}")
-        if done:
-            print(f"  place error: {shared.spread([episode.error for episode in done])}")
-            robot, wall = np.median([(episode.robot_time - 0.5, episode.wall_time) for episode in done], axis=0)
-            print(f"  median robot time {robot:.2f} s, wall time {wall:.2f} s", flush=True)
+    with results.Run("pick_and_place", options) as run:
+        for seed in results.seeds(options):
+            for layout in options.layouts:  # in turns, so that a run that is cut off has some of each
+                episode = run_episode(layout, seed, options.sensors, printed=options.printed)
+                run.add(layout=layout, seed=seed, family=draw_pick(layout, seed).target.family, **asdict(episode))
 
 
 if __name__ == "__main__":

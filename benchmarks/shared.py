@@ -1,28 +1,23 @@
 """What the benchmarks share: seed ranges, intervals, and a way to point at things."""
 
-import argparse
-
 import numpy as np
 from scipy.stats import binomtest
 
 import bridge
+from benchmarks import results
 from bridge.demo.program import put_sponge_in_tray
 from bridge.sim_backend import truth
 
-# Development used seeds below this one. The figures in the docs come from this one on.
 REPORTING_SEED = 100_000
 
 
 def parser(description, count):
-    arguments = argparse.ArgumentParser(description=description)
-    arguments.add_argument("--count", type=int, default=count, help=f"how many scenes (default {count})")
-    arguments.add_argument("--first-seed", type=int, default=REPORTING_SEED)
+    arguments = results.parser(description, count)
     arguments.add_argument("--sensors", choices=("ideal", "realistic", "field"), default="realistic")
     return arguments
 
 
-def seeds(options):
-    return range(options.first_seed, options.first_seed + options.count)
+seeds = results.seeds
 
 
 def warm_up():

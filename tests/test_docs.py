@@ -126,7 +126,8 @@ def check_names(words):
             known = {flag for option in commands()[name].params for flag in (*option.opts, *option.secondary_opts)}
             assert flags <= known, words
         case ["python", "-m", module, *_] if module.startswith("benchmarks.") and module.islower():
-            sources = source(f"{module.replace('.', '/')}.py") + source("benchmarks/shared.py")
+            file = "tables/__main__" if module == "benchmarks.tables" else module.split(".", 1)[1].replace(".", "/")
+            sources = "".join(source(f"benchmarks/{name}.py") for name in (file, "shared", "results"))
             assert all(f'"{flag}"' in sources for flag in flags - {"-m"}), words
         case ["make", target, *_]:
             assert f"\n{target}:" in source("Makefile"), words
