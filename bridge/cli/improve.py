@@ -26,6 +26,7 @@ def improve(
     tier: shared.TierOption = "T2",
     base_url: sweeps.BaseUrlOption = None,
     price: sweeps.PriceOption = None,
+    reply_seconds: Annotated[float | None, Option(help="How long to wait for one reply. Default: 120.")] = None,
     env: sweeps.VariablesOption = None,
     workers: sweeps.WorkersOption = None,
     scheduler: sweeps.SchedulerOption = None,
@@ -42,7 +43,9 @@ def improve(
     sweeps.require_tolerance(tolerance)
     if not max_seconds >= 0:
         raise ArmbridgeError("--max-seconds must be a number")
-    chosen = sweeps.choose_agent(agent, env, base_url, price)
+    if reply_seconds is not None and not 0 < reply_seconds <= 86_400:
+        raise ArmbridgeError("--reply-seconds must be above 0 and at most 86400")
+    chosen = sweeps.choose_agent(agent, env, base_url, price, reply_seconds=reply_seconds)
     if chosen.kind in ("reference", "idle", "claim"):
         raise ArmbridgeError(f"the agent {chosen.kind} reads no skills, so none could improve it")
     if writer is None and chosen.kind != "model":

@@ -33,7 +33,9 @@ class Agent(BaseModel):
     max_cost: float | None = None
     skills: tuple[Skill, ...] | None = None  # None: a planner gets the shipped ones
     variables: tuple[str, ...] = ()  # of the environment, passed on beside the usual
-    # Who takes over where a task hands over. Left out when there is none, so that earlier plans keep their hashes.
+    # These are left out when there is none, so that earlier plans keep their hashes.
+    reply_seconds: float | None = Field(None, exclude_if=lambda seconds: seconds is None)  # for a planner
+    # Who takes over where a task hands over.
     fresh: "Agent | None" = Field(None, exclude_if=lambda agent: agent is None)
 
 

@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bridge.agent import Briefing, MalformedReply, Planner, PlannerUnavailable, Proposal, Skill, load_skills
@@ -60,6 +60,7 @@ class Improvement:
         if self.library.exists() and not self.library.is_dir():
             raise ArmbridgeError(f"the library {self.library} is not a folder")
         with self._claim() as self._ledger:
+            self.cluster.start(len(self.held_out.episodes))  # or the small survey would set the number of workers
             try:
                 self._ledger.ended = self._improve()
             except _BudgetSpent as spent:
@@ -114,7 +115,7 @@ class Improvement:
         return folder, list(episodes)
 
     def _ask(self, briefing: Briefing) -> Proposal:
-        waits = iter(WAITS)
+        waits, briefing = iter(WAITS), replace(briefing, timeout=self.survey.agent.reply_seconds or briefing.timeout)
         while True:
             self._spend(0)
             try:

@@ -77,7 +77,10 @@ def _solve(solver: Solver) -> None:
 
 def _plan(planner: Planner, agent: Agent) -> None:
     transport = EpisodeTransport()
-    budget = AgentBudget(calls=transport.budget["calls"], wall_seconds=None, cost=agent.max_cost)
+    patience = agent.reply_seconds or AgentBudget.reply_seconds
+    budget = AgentBudget(
+        calls=transport.budget["calls"], wall_seconds=None, cost=agent.max_cost, reply_seconds=patience
+    )
     skills = None if agent.skills is None else {skill.name: skill for skill in agent.skills}
     outcome = run_agent(Cell(transport), transport.instruction, planner, budget=budget, skills=skills)
     print(f"{outcome.stop_reason}: {outcome.detail}")
