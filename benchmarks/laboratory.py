@@ -1,19 +1,17 @@
 """Each experiment's reference solver on fresh instances, in rounds of one seed across all of them."""
 
-import argparse
 import resource
 import time
+from functools import partial
+from itertools import product
+from multiprocessing import get_context
 
-import numpy as np
-
-from benchmarks import shared
+from benchmarks import results
 from bridge.errors import ArmbridgeError
 from bridge.evaluation import run_episode
 from bridge.suites.lab import FIELD_SUITE, SUITE
 from bridge.suites.lab.experiments import EXPERIMENTS
 from bridge.suites.lab.tables import THIRTY
-
-FRESH_SEED = 1_000_000
 
 
 def worst_error(name, details):
@@ -22,45 +20,37 @@ def worst_error(name, details):
     numbers = {key: true for key, true in truth.items() if isinstance(true, float) and stated.get(key) is not None}
     quantities = EXPERIMENTS[name].quantities
     return max(
-        (abs(stated[key] - true) / quantities[key].allowance(true) for key, true in numbers.items()), default=np.nan
+        (abs(stated[key] - true) / quantities[key].allowance(true) for key, true in numbers.items()), default=None
     )
 
 
-def play(suite, name, seed):
-    wall, processor = time.perf_counter(), time.process_time()
+def play(sensors, instance):
+    (seed, name), suite = instance, FIELD_SUITE if sensors == "field" else SUITE
+    case, wall, processor = {"task": name, "seed": seed}, time.perf_counter(), time.process_time()
     try:
         result = run_episode(suite.task(name), seed)
-        episode = {"success": result.success, "error": worst_error(name, result.details), "calls": result.calls}
-        reason = "" if result.success else f": {result.stage}: {result.reason}"
+        failure = None if result.success else f"{result.stage}: {result.reason}"
+        case |= {"failure": failure, "error": worst_error(name, result.details), "calls": result.calls}
     except (ArmbridgeError, ArithmeticError, LookupError, RuntimeError, ValueError) as error:
-        episode, reason = {"success": False, "error": np.nan, "calls": np.nan}, f": the solver gave up: {error!r}"
-    episode |= {"processor": time.process_time() - processor, "wall": time.perf_counter() - wall}
-    episode["peak GB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20  # of all episodes so far
-    print(f"  {name} {seed}: {' '.join(f'{key} {value:.3g}' for key, value in episode.items())}{reason}", flush=True)
-    return episode
+        case["failure"] = f"the solver gave up: {error!r}"
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024  # of all this worker's episodes so far
+    return case | {"cpu_time": time.process_time() - processor, "wall_time": time.perf_counter() - wall, "peak": peak}
 
 
-def summarise(name, episodes):
-    column = {key: np.array([episode[key] for episode in episodes]) for key in episodes[0]}
-    print(f"{name}: {shared.rate(column['success'].sum(), len(episodes))}")
-    error, calls = (np.fmax.reduce(column[key]) for key in ("error", "calls"))
-    print(f"  worst error {error:.0%} of the tolerance, at most {calls:.0f} calls")
-    print(f"  longest {column['processor'].max():.0f} s of processor time, {column['wall'].max():.0f} s on the wall")
-
-
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=10, help="instances of each experiment (default 10)")
-    parser.add_argument("--first-seed", type=int, default=FRESH_SEED)
+def main():
+    parser = results.parser(__doc__, count=10)
     parser.add_argument("--sensors", choices=("ideal", "field"), default="ideal")
-    parser.add_argument(
-        "--experiments", nargs="+", choices=EXPERIMENTS, default=list(THIRTY | EXPERIMENTS), metavar="NAME"
-    )
-    options = parser.parse_args(arguments)
-    suite = FIELD_SUITE if options.sensors == "field" else SUITE
-    rounds = [[play(suite, name, seed) for name in options.experiments] for seed in shared.seeds(options)]
-    for name, episodes in zip(options.experiments, zip(*rounds, strict=True), strict=True):
-        summarise(name, episodes)
+    parser.add_argument("--introductory", action="store_true", help="those ten, in place of the thirty")
+    parser.add_argument("--experiments", nargs="+", choices=EXPERIMENTS, metavar="NAME")
+    parser.add_argument("--workers", type=int, default=1)
+    options = parser.parse_args()
+    names = options.experiments or [name for name in EXPERIMENTS if (name in THIRTY) != options.introductory]
+    title = "laboratory" + "_introductory" * options.introductory + "_field" * (options.sensors == "field")
+    with results.Run(title, options) as run, get_context("spawn").Pool(options.workers) as pool:
+        for case in pool.imap(partial(play, options.sensors), product(results.seeds(options), names)):
+            run.add(**case)
+        pool.close()
+        pool.join()
 
 
 if __name__ == "__main__":

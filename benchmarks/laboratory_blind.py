@@ -59,27 +59,30 @@ def serve(options):
 
 
 def report(options):
-    """Print each episode's verdict, with the stage of a failure, and then the paper's tables."""
+    """Store each played episode's verdict, with the stage of a failure, and print the paper's tables too."""
+    from benchmarks import results
     from bridge.evaluation import EpisodeResult
-    from bridge.suites.lab.tables import tables
+    from bridge.suites.lab.tables import THIRTY, tables
 
     runs = defaultdict(list)
-    for number, episode in planned(options).items():
-        outcome = "not played"
-        if (path := episode_folder(options.folder, number) / "verdict.json").exists():
-            verdict = json.loads(path.read_text())
+    with results.Run("laboratory_blind", options) as run:
+        for number, episode in planned(options).items():
+            if not (path := episode_folder(options.folder, number) / "verdict.json").exists():
+                print(f"{number} {episode['task']} {episode['tier']}: not played")
+                continue
             died = {**episode, "split": "hidden", "stage": "infrastructure", "infrastructure": True}
-            result = EpisodeResult(
-                **{key: value for key, value in (died | verdict).items() if key not in ("tier", "name")}
-            )
+            fields = died | json.loads(path.read_text())
+            result = EpisodeResult(**{key: value for key, value in fields.items() if key not in ("tier", "name")})
             runs["blind player", episode["tier"]].append(result)
-            outcome = f"{result.stage or 'success'}, {result.calls} calls: {result.reason}"
-        print(f"{number} {episode['task']} {episode['tier']}: {outcome}")
+            verdict = {"failure": None if result.success else result.stage, "reason": result.reason}
+            run.add(**episode, level=THIRTY[result.task].level, **verdict, calls=result.calls, score=result.score)
     print(f"\n{tables(runs)}")
 
 
 def add_options(work, command):
-    if work not in (draw, report):
+    if work is report:
+        command.add_argument("--publish", action="store_true", help="replace the file in benchmarks/results")
+    elif work is not draw:
         command.add_argument("episode", type=int)
 
 
