@@ -27,7 +27,7 @@ _SHOW: dict[str, dict[str, Any]] = {
     "show": {"type": "string", "minLength": 1, "description": "Images: a camera, all or none. Actions take it too."}
 }
 _LOOK: dict[str, dict[str, Any]] = {
-    "of": {"type": "string", "minLength": 1, "description": "A recent result's id: show its images, take no new ones."},
+    "of": {"type": "string", "minLength": 1, "description": "One of the last four results: show its images again."},
     "crop": {
         "type": "array",
         "items": {"type": "number"},

@@ -45,7 +45,9 @@ class SolveIk(Request):
 
     position: Vector = Field(description="Metres in base_link.")
     approach: Direction | None = Field(None, description="Where the fingers point. Default: as now.")
-    jaw: Direction | None = Field(None, description="The line the fingers close along. Default: as now.")
+    jaw: Direction | None = Field(
+        None, description="The line the fingers close along, of either sign. Default: as now."
+    )
 
 
 class SolveIkResult(Result):

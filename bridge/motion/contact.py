@@ -10,6 +10,7 @@ from bridge.contract.base import Vector
 from bridge.errors import CannotDo
 from bridge.geometry import Array, describe, norm
 from bridge.motion.distance import PROJECTIONS
+from bridge.motion.shapes import FINGER, HELD
 
 SQUARE = 1e-3  # a cosine below which a face counts as square to a direction, so that its middle is named
 
@@ -55,11 +56,12 @@ class CollisionError(CannotDo):
 
     def __init__(self, collision: Collision, where: str) -> None:
         tool = f", with the tool at {describe(collision.tcp)}."
+        may_touch = ", or use move_to with until_contact to touch it" * (collision.part in (FINGER, HELD))
         ending = {
             CollisionKind.WORKSPACE: ". Choose a target inside it.",
             CollisionKind.KEEP_OUT: tool,
             CollisionKind.SELF: f"{tool} Try another pose.",
-        }.get(collision.kind, f"{tool} Aim higher or further from it, or use move_to with until_contact to touch it.")
+        }.get(collision.kind, f"{tool} Aim higher or further from it{may_touch}.")
         super().__init__(collision.code, f"{where} {collision.cause}{ending}")
         self.collision = collision
 

@@ -70,11 +70,16 @@ def require_empty_hand(scene: PlanningScene, advice: str) -> None:
 
 
 def fall_of(scene: PlanningScene, attached: AttachedObject) -> float:
-    """Metres from the object's lowest corner down to what is seen right under its middle; 0 for a control."""
+    """Metres from the object's lowest corner down to what is seen right under its middle.
+
+    It is 0 for a control, and where no camera has seen air under the object, which may hide its own support.
+    """
     if attached.pinched:
         return 0.0
     box, points = scene.state.tcp_pose() @ attached.shape.pose, scene.world.cloud.points
     middle, lowest = box[:3, 3], box[2, 3] - np.abs(box[2, :3]) @ attached.shape.half_size
+    if scene.world.unseen(np.array([[*middle[:2], lowest - HOLDING.stands_within]]))[0]:
+        return 0.0
     under = points[(np.linalg.norm(points[:, :2] - middle[:2], axis=1) < UNDER) & (points[:, 2] < middle[2])]
     return float(lowest - under[:, 2].max(initial=scene.config.table.height_at(*middle[:2])))
 

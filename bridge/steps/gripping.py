@@ -8,7 +8,7 @@ from bridge.core.motions import HAND_CONTACT
 from bridge.core.scene import PlanningScene
 from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
-from bridge.geometry import Array, shifted
+from bridge.geometry import Array, describe, shifted
 from bridge.grasping.attached import AttachedObject
 from bridge.grasping.load import force_for, light_force
 from bridge.parameters import EXECUTION, HOLDING, LIFTING
@@ -81,7 +81,7 @@ def firm_up(executor: Executor, scene: PlanningScene) -> None:
     if attached is not None:
         needed = min(force_for(attached), gripper.max_force)
         if needed > attached.force:
-            executor.move_fingers(FingerCommand(0.0, needed, gripper.max_speed), HAND_CONTACT)
+            _grip_with(executor, scene, needed)
 
 
 def ease_grip(executor: Executor, scene: PlanningScene) -> None:
@@ -90,7 +90,15 @@ def ease_grip(executor: Executor, scene: PlanningScene) -> None:
     if attached is None or not attached.confirmed or (enough := light_force(attached)) is None:
         return
     if enough < attached.force <= HOLDING.force:
-        executor.move_fingers(FingerCommand(0.0, enough, scene.gripper.max_speed), HAND_CONTACT)
+        _grip_with(executor, scene, enough)
+
+
+def _grip_with(executor: Executor, scene: PlanningScene, force: float) -> None:
+    executor.move_fingers(FingerCommand(0.0, force, scene.gripper.max_speed), HAND_CONTACT)
+    if scene.attached is None:
+        here = describe(scene.state.tcp_pose()[:3, 3])
+        message = f"The object fell from the fingers at {here}, as the grip was changed to {force:.0f} N."
+        raise CannotDo(Code.DROPPED, f"{message} Find it, mark it and grasp again.")
 
 
 def back_off(executor: Executor, scene: PlanningScene, opening: float, standoff: Array) -> None:

@@ -152,3 +152,25 @@ def test_a_loose_object_that_has_moved_is_forgotten_only_if_it_has_left_the_fing
         cell.observe()
         cell.wait(0.1)
         assert before.loose and scene.attached is not before and (scene.attached is not None) == held
+
+
+def test_an_object_that_is_let_go_on_a_support_which_it_hides_is_not_said_to_fall():
+    pedestal = block("pedestal", 0.5, 0.2, (0.012, 0.012, 0.03), free=False, rgba=BLUE)
+    with cell_with(pedestal, block("cube", 0.5, 0.2, z=0.06)) as (cell, _):
+        cell.move_to(position=(0.5, 0.2, 0.16))
+        cell.move_to(position=(0.5, 0.2, 0.09), path="straight")
+        cell.gripper(0)
+        assert "fell" not in cell.gripper(0.085).message
+
+
+def test_an_object_that_falls_as_the_grip_is_eased_is_reported_as_dropped():
+    with cell_with(block("cube", 0.5, 0.2, mass=0.03)) as (cell, sim):
+        cell.grasp(mark(cell, (0.5, 0.2, 0.04)).id)
+        command = sim.gripper.command
+
+        def lose_it(*arguments):
+            sim.data.qpos[sim.model.jnt_qposadr[sim.model.body("cube").jntadr[0]] :][:3] = (0.4, 0.35, 0.02)
+            command(*arguments)
+
+        sim.gripper.command = lose_it
+        assert cell.call("place", position=(0.5, -0.1, 0)).code == "dropped"
