@@ -1,6 +1,5 @@
 """The cameras port in simulation: colour and depth in one OpenGL pass, with no GPU needed."""
 
-import copy
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -15,11 +14,13 @@ from bridge.errors import ArmbridgeError
 from bridge.geometry import Array
 from bridge.ports import Frame
 
+from .detail import drawn_model, out_of_view
 from .field import FieldCamera, losses_by_geom
-from .meshes import coarsen_meshes
 from .options import FAR, NEAR
 from .physics import Plant
 from .sensors import StereoCamera, stereo_depth
+
+GEOM, NO_SHAPE = int(mujoco.mjtObj.mjOBJ_GEOM), int(mujoco.mjtGeom.mjGEOM_NONE)
 
 
 def image_size(model: mujoco.MjModel) -> tuple[int, int]:
@@ -88,9 +89,7 @@ class SimCameras:
 
     def _open(self, coarse: tuple[str, ...]) -> None:
         self._gl = _open_gl_context(image_size(self._model))
-        drawn = copy.copy(self._model)  # rays find a mesh's faces by their old numbers, so the model keeps its own
-        coarsen_meshes(drawn, coarse)
-        self._context = mujoco.MjrContext(drawn, mujoco.mjtFontScale.mjFONTSCALE_50)
+        self._context = mujoco.MjrContext(drawn_model(self._model, coarse), mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
 
@@ -104,7 +103,7 @@ class SimCameras:
 
     def _capture_colour(self, names: Sequence[str]) -> dict[str, Array]:
         self._take_snapshot()
-        return {name: self._render(name)[0] for name in names}
+        return {name: self._colour(name) for name in names}
 
     def _take_snapshot(self) -> int:
         """A copy of the state is rendered, so that looking can never alter the simulation. Returns its tick."""
@@ -117,7 +116,7 @@ class SimCameras:
         return tick
 
     def _frame(self, name: str, tick: int) -> Frame:
-        rgb, depth = self._render(name)
+        rgb, depth = self._colour(name), self._depth()
         intrinsics, camera = intrinsics_of(self._model, name), self._stereo.get(name)
         if isinstance(camera, FieldCamera):
             depth = camera.measure(depth, rgb, self._material_losses(name), intrinsics[0, 0], tick)
@@ -131,25 +130,36 @@ class SimCameras:
             return None
         flags = [int(mujoco.mjtRndFlag.mjRND_SEGMENT), int(mujoco.mjtRndFlag.mjRND_IDCOLOR)]
         self._scene.flags[flags] = True
-        segments = self._render(name)[0] @ np.array([1, 2**8, 2**16])
+        segments = self._colour(name) @ np.array([1, 2**8, 2**16])
         self._scene.flags[flags] = False
         losses = np.zeros(self._scene.ngeom + 1, np.float32)
         for drawn in self._scene.geoms[: self._scene.ngeom]:
-            if drawn.objtype == mujoco.mjtObj.mjOBJ_GEOM and drawn.segid >= 0:
+            if drawn.objtype == GEOM and drawn.segid >= 0:
                 losses[drawn.segid + 1] = self._losses[drawn.objid]
         return losses.take(segments, mode="clip")
 
-    def _render(self, name: str) -> tuple[Array, Array]:
-        width, height = image_size(self._model)
+    def _colour(self, name: str) -> Array:
+        """Draws a camera's view."""
+        model, scene, (width, height) = self._model, self._scene, image_size(self._model)
         camera = mujoco.MjvCamera()
-        camera.type, camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, self._model.camera(name).id
-        everything = mujoco.mjtCatBit.mjCAT_ALL
-        mujoco.mjv_updateScene(self._model, self._snapshot, self._options, None, camera, everything, self._scene)
-        viewport = mujoco.MjrRect(0, 0, width, height)
-        rgb, reversed_z = np.empty((height, width, 3), np.uint8), np.empty((height, width), np.float32)
-        mujoco.mjr_render(viewport, self._scene, self._context)
-        mujoco.mjr_readPixels(rgb, reversed_z, viewport, self._context)
-        reversed_z = reversed_z[::-1]
-        depth = NEAR * FAR / (NEAR + reversed_z * (FAR - NEAR))
-        depth[reversed_z <= 0] = 0
-        return rgb[::-1].copy(), depth
+        camera.type, camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, model.camera(name).id
+        mujoco.mjv_updateScene(model, self._snapshot, self._options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, scene)
+        unseen = out_of_view(model, self._snapshot, camera.fixedcamid, width / height).tolist()
+        for drawn in scene.geoms[: scene.ngeom]:
+            if drawn.objtype == GEOM and unseen[drawn.objid]:
+                drawn.type = NO_SHAPE
+        viewport, rgb = mujoco.MjrRect(0, 0, width, height), np.empty((height, width, 3), np.uint8)
+        mujoco.mjr_render(viewport, scene, self._context)
+        mujoco.mjr_readPixels(rgb, None, viewport, self._context)
+        return rgb[::-1].copy()
+
+    def _depth(self) -> Array:
+        """Of the view that was drawn last."""
+        width, height = image_size(self._model)
+        reversed_z = np.empty((height, width), np.float32)
+        mujoco.mjr_readPixels(None, reversed_z, mujoco.MjrRect(0, 0, width, height), self._context)
+        depth = reversed_z[::-1] * (FAR - NEAR)
+        depth += NEAR
+        np.divide(NEAR * FAR, depth, out=depth)
+        depth[reversed_z[::-1] <= 0] = 0
+        return depth

@@ -84,7 +84,7 @@ def _transport(
 
         def film(model: Any, data: Any) -> None:
             if data.time >= len(frames) * FRAME_TIME:
-                frames.append(backend.cameras.capture(["left"])["left"].rgb)
+                frames.append(backend.cameras.capture_colour(["left"])["left"])
 
         backend = plugins.load("backends", "sim")(**options, on_step=film)
         with contextlib.closing(backend), connect(backend, record=record, quiet=True) as filmed:
