@@ -56,7 +56,7 @@ class SimArm:
         physics = self._physics
         felt = physics.wrench() + self._sensor.error(physics.ticks)
         on_links = physics.force_on_links()
-        if on_links @ on_links > LINK_FORCE_FELT**2:
+        if on_links.dot(on_links) > LINK_FORCE_FELT**2:
             felt[:3] += on_links
         self._set_point = follower.step(felt, stop, joints=physics.joints)
         self._clock.tick(self._set_point)

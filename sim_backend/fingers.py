@@ -41,8 +41,8 @@ class Fingers:
     """The gripper port. `step` runs before each physics step."""
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, drive: FingerDrive) -> None:
-        self._model, self._data, self._drive = model, data, drive
-        self._motor = model.actuator(drive.motor).id
+        self._drive, self._qpos = drive, data.qpos
+        self._force_range, self._control = model.actuator(drive.motor).forcerange, data.actuator(drive.motor).ctrl
         self._drivers = [(int(model.joint(name).qposadr[0]), weight) for name, weight in drive.joints.items()]
         self._ramp = self._width = self._widest = drive.gripper.max_width
         self.command(self._widest, RESTING_FORCE, drive.gripper.max_speed)
@@ -57,12 +57,12 @@ class Fingers:
         return GripperState(min(max(self._width, 0.0), self._widest), not stopped, contact)
 
     def step(self) -> None:
-        qpos = self._data.qpos
+        qpos = self._qpos
         (first, first_weight), (second, second_weight) = self._drivers
         driver = qpos.item(first) * first_weight + qpos.item(second) * second_weight
         width, lever = self._drive.width_and_lever(driver)
         torque = self._force * lever
-        self._model.actuator_forcerange[self._motor] = (-torque, torque)
+        self._force_range[0], self._force_range[1] = -torque, torque
         # The ramp leads the fingers by no more than it takes to reach the set force.
         lead = 1.2 * torque / self._drive.stiffness * lever
         goal = min(max(self._target if self._target > 0 else -lead, width - lead), width + lead)
@@ -71,7 +71,7 @@ class Fingers:
         stride = min(max(goal - self._ramp, -longest), longest)
         self._ramp += stride
         pull = width - self._ramp - stride / TICK * FINGER_DAMPING / FINGER_STIFFNESS
-        self._data.ctrl[self._motor] = driver + pull / lever
+        self._control[0] = driver + pull / lever
         speed = max(abs(width - self._width), abs(stride)) / TICK
         # Once stalled, a wobble of the load does not count as moving, but its loss does.
         self._still = self._still + 1 if speed < (STILL if self._still < STALL_TICKS else LET_GO) else 0

@@ -7,6 +7,7 @@ from typing import Protocol
 import mujoco
 import numpy as np
 
+from bridge.compiled import kernel
 from bridge.errors import DeviceFault
 from bridge.geometry import Array
 from bridge.motion.trajectory import TICK
@@ -62,17 +63,20 @@ class Physics:
         self.velocities = self.data.qvel[self._dofs]
         servo = model.actuator(servo_name(robot.joints[0])).id
         self._controls = self.data.ctrl[servo:][:count]
-        self._base, hand = model.body_rootid[first.bodyid[0]], subtree(model, model.body(robot.mount).id)
-        self._on_links = self.data.cfrc_ext[self._base : hand.start, 3:]
+        base, hand = model.body_rootid[first.bodyid[0]], subtree(model, model.body(robot.mount).id)
+        self._on_links = self.data.cfrc_ext[base : hand.start, 3:]
         self._on_hand = self.data.cfrc_ext[hand.start : hand.stop]
-        self._flange = model.site(robot.flange).id
+        # A product with ones is a sum that takes a third as long.
+        self._each_link, self._each_of_hand = np.ones(len(self._on_links)), np.ones(len(self._on_hand))
+        self._centre, self._flange = self.data.subtree_com[base], self.data.site(robot.flange).xpos
         _, stiffness, damping = -model.actuator_biasprm[servo:][:count, :3].T
-        self._lead, self._per_torque = damping / stiffness / TICK, 1 / (stiffness * TICK**2)
-        self._sag, self._stride = np.zeros((2, count))
+        self._servo_state = np.vstack([damping / stiffness / TICK, np.zeros((2, count))])
+        self._per_torque = 1 / (stiffness * TICK**2)
         self._change, self._inertial = np.zeros((2, model.nv))
-        self.set_point = robot.home.copy()
+        self._arm_change, self._arm_inertial = self._change[self._dofs], self._inertial[self._dofs]
+        self.set_point = np.array(robot.home, float)
         robot.pose(self.data, robot.home, robot.fingers.gripper.max_width)
-        with checked_start(scene, model, self.data, self._base, robot.layout.area):
+        with checked_start(scene, model, self.data, base, robot.layout.area):
             for _ in range(round(SETTLING / TICK)):
                 self.step()
         self.data.time, self.ticks, self.on_step = 0.0, 0, on_step
@@ -82,16 +86,11 @@ class Physics:
         with self.lock:
             previous = self.set_point
             if set_point is not None:
-                self.set_point = set_point
-            self._sag += INTEGRAL_GAIN * TICK * (previous - self.joints)
-            np.minimum(np.maximum(self._sag, -MAX_SAG), MAX_SAG, out=self._sag)
+                self.set_point = np.array(set_point, float)
             # Speed and acceleration are fed forward, so that neither damping nor inertia makes the arm lag.
-            stride = self.set_point - previous
-            self._change[self._dofs] = np.minimum(np.maximum(stride - self._stride, -MAX_CHANGE), MAX_CHANGE)
-            mujoco.mj_mulM(self.model, self.data, self._inertial, self._change)
-            self._stride = stride
-            inertial = self._inertial[self._dofs] * self._per_torque
-            self._controls[:] = previous + self._sag + self._lead * stride + inertial
+            if _servo(previous, self.set_point, self.joints, self._servo_state, self._arm_change, self._controls):
+                mujoco.mj_mulM(self.model, self.data, self._inertial, self._change)
+                self._controls += self._arm_inertial * self._per_torque
             self.fingers.step()
             before = self.data.time
             mujoco.mj_step(self.model, self.data)
@@ -108,11 +107,29 @@ class Physics:
         return self._on_hand[:, 3:].sum(0)
 
     def wrench(self) -> Array:
-        return wrench_about(self.data.subtree_com[self._base] - self.data.site_xpos[self._flange], self._on_hand.sum(0))
+        return wrench_about(self._centre - self._flange, self._each_of_hand.dot(self._on_hand))
 
     def force_on_links(self) -> Array:
         """What the world exerts on the arm above the wrist sensor."""
-        return self._on_links.sum(0)
+        return self._each_link.dot(self._on_links)
+
+
+@kernel
+def _servo(previous: Array, set_point: Array, joints: Array, state: Array, change: Array, controls: Array) -> bool:
+    """Sets the controls but for inertia, and the `change` in each joint's stride. True if there is any.
+
+    The rows of `state` are the ticks by which a servo's damping makes it lag, its sag, and its last stride.
+    """
+    changes = False
+    for joint in range(len(joints)):
+        sag = state[1, joint] + INTEGRAL_GAIN * TICK * (previous[joint] - joints[joint])
+        sag = min(max(sag, -MAX_SAG), MAX_SAG)
+        stride = set_point[joint] - previous[joint]
+        change[joint] = min(max(stride - state[2, joint], -MAX_CHANGE), MAX_CHANGE)
+        changes |= change[joint] != 0
+        state[1, joint], state[2, joint] = sag, stride
+        controls[joint] = previous[joint] + sag + state[0, joint] * stride
+    return changes
 
 
 def wrench_about(lever: Array, external: Array) -> Array:
