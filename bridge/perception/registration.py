@@ -14,7 +14,7 @@ FEWEST_PAIRS, MAX_PAIRS = 30, 800
 def icp(expected: Array, seen: Array) -> Array:
     """The rigid motion that takes `expected` onto what is `seen` near it; none if too little is seen.
 
-    Iterative closest points. Open3D's sums in parallel, so its last digits vary, and a record must replay exactly.
+    Iterative closest points, on one thread: parallel sums vary in their last digits, and a record must replay exactly.
     """
     model = KDTree(expected)
     seen = seen[model.query(seen, distance_upper_bound=REACHES[0])[0] < REACHES[0]]

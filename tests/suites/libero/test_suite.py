@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import mujoco
 import numpy as np
-import open3d
 import pytest
+import trimesh
 from PIL import Image
 
 import bridge
@@ -94,8 +94,8 @@ def test_a_file_of_states_runs_no_code(tmp_path):
 
 def test_only_what_is_drawn_gets_lighter_and_it_keeps_its_shape(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    ball = open3d.geometry.TriangleMesh.create_sphere(0.01, 60).translate((0.1, 0, 0)).compute_triangle_normals()
-    open3d.io.write_triangle_mesh(str(tmp_path / "ball.stl"), ball)
+    ball = trimesh.creation.icosphere(5, 0.01).apply_translation((0.1, 0, 0))
+    ball.export(tmp_path / "ball.stl")
     Image.new("RGB", (1500, 750), "red").save(tmp_path / "paint.png")
     meshes = "".join(f'<mesh name="{name}" file="{tmp_path}/ball.stl" scale="2 1 1"/>' for name in ("drawn", "solid"))
     root = ET.fromstring(
@@ -105,7 +105,7 @@ def test_only_what_is_drawn_gets_lighter_and_it_keeps_its_shape(tmp_path, monkey
     )
     lighten(root)
     model = mujoco.MjModel.from_xml_string(ET.tostring(root, encoding="unicode"))
-    assert model.mesh_facenum[1] == len(ball.triangles) > 4 * model.mesh_facenum[0]
+    assert model.mesh_facenum[1] == len(ball.faces) > 4 * model.mesh_facenum[0]
     assert model.geom_pos[0] == pytest.approx((0.2, 0, 0), abs=0.001)
     assert sorted(model.geom_size[0]) == pytest.approx((0.01, 0.01, 0.02), abs=0.002)
     assert (model.tex_width[0], model.tex_height[0]) == (512, 256)
