@@ -1,4 +1,4 @@
-"""The decorator for inner loops. They compile on first use, are cached on disk, and let other threads run."""
+"""The decorators for inner loops. They compile on first use, are cached on disk, and let other threads run."""
 
 import logging
 from collections.abc import Callable
@@ -6,16 +6,29 @@ from functools import cache
 from typing import Any, TypeVar
 
 from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Nothing takes a kernel as a C function, and a wrapper takes as long to compile as a small loop.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports all that its compiler knows, which code that is already compiled does not need."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
 
 def kernel(function: Function) -> Function:
+    dispatcher = njit(nogil=True, **_OPTIONS)(function)
     try:
-        return njit(cache=True, nogil=True, error_model="numpy")(function)
+        dispatcher._cache = _Cache(function)
     except RuntimeError:  # numba can write neither beside the source nor under HOME
         _warn_of_no_cache()
-        return njit(nogil=True, error_model="numpy")(function)
+    return dispatcher
 
 
 @cache
@@ -26,5 +39,5 @@ def _warn_of_no_cache() -> None:
 
 
 def inlined(function: Function) -> Function:
-    """For small helpers of kernels: a call would cost more, in counting references, than their work."""
-    return njit(forceinline=True, error_model="numpy")(function)
+    """For small helpers that only kernels call. They count no references, so they cannot make or return an array."""
+    return njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
