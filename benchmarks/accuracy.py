@@ -1,9 +1,11 @@
 """mark_point and move_to against the simulator's truth."""
 
+from itertools import product
+
 import numpy as np
 
 import bridge
-from benchmarks import shared
+from benchmarks import results
 from bridge.geometry import angle_between, frame_from_axes, make_pose, norm
 from bridge.motion.goals import HALF_TURN
 from bridge.sim_backend import SimBackend, truth
@@ -14,7 +16,10 @@ TABLE_SPOTS = 4
 
 
 def mark_errors(backend, cell, random):
-    """(error, stated uncertainty) for a random pixel of each thing, and of the table, in each camera."""
+    """(error, stated uncertainty) for a random pixel of each thing, and of the table, in each camera.
+
+    Both are None for a mark that is refused.
+    """
     model, data, seen = backend.model, backend.data, cell.observe()
     for camera, image in seen.images.items():
         things = [
@@ -28,7 +33,9 @@ def mark_errors(backend, cell, random):
         axes = data.camera(camera).xmat.reshape(3, 3) * (1, -1, -1)
         for pixel in pixels:
             found = cell.call("mark_point", observation=seen.id, camera=camera, pixel=pixel)
-            if found.status == "ok":
+            if found.status != "ok":
+                yield None, None
+            else:
                 ray = axes @ np.linalg.solve(image.intrinsics, (*pixel, 1))
                 true = truth.cast_rays(model, data, data.camera(camera).xpos, ray[None])[1][0]
                 yield norm(true - found.position), found.uncertainty
@@ -45,20 +52,15 @@ def move_errors(backend, cell, random):
     return norm(tool[:3, 3] - position), min(angle_between(pose, rotation) for pose in (tool, tool @ HALF_TURN))
 
 
-def main(arguments=None):
-    options = shared.parser(__doc__, 30).parse_args(arguments)
-    for sensors in ("ideal", "realistic"):
-        marks, moves = [], []
-        for seed in shared.seeds(options):
+def main():
+    options = results.parser(__doc__, 30).parse_args()
+    with results.Run("accuracy", options) as run:
+        for seed, sensors in product(results.seeds(options), ("ideal", "realistic")):
             backend, random = SimBackend("clutter", seed, sensors), np.random.default_rng(seed)
             with bridge.connect(backend) as cell:
-                marks += mark_errors(backend, cell, random)
-                moves.append(move_errors(backend, cell, random))
-        (errors, stated), (offsets, turns) = np.transpose(marks), np.transpose([*filter(None, moves)])
-        print(f"{sensors} sensors, {len(marks)} marks: {shared.spread(errors)}")
-        print(f"  within the stated uncertainty: {shared.rate((errors <= stated).sum(), len(marks))}")
-        turned = shared.spread(turns, 180 / np.pi, "degrees")
-        print(f"  {len(offsets)} of {len(moves)} moves made: {shared.spread(offsets)}; {turned}", flush=True)
+                marks = list(mark_errors(backend, cell, random))
+                offset, turn = move_errors(backend, cell, random) or (None, None)
+            run.add(seed=seed, sensors=sensors, offset=offset, turn=turn, marks=marks)
 
 
 if __name__ == "__main__":

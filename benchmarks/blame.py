@@ -7,13 +7,12 @@ careless one does. A run counts as right only if the report names both the call 
 
 import contextlib
 import tempfile
-from collections import Counter
 
 import mujoco
 import numpy as np
 
 import bridge
-from benchmarks import shared
+from benchmarks import results, shared
 from bridge.demo.program import BLUE, YELLOW, find_patch
 from bridge.errors import DeviceFault
 from bridge.report import find_failure
@@ -48,7 +47,7 @@ HARMLESS = [
 FAR_AWAY = (0.9, 0.7, 0.05)
 
 
-class Run:
+class Episode:
     def __init__(self, cause, seed, sensors):
         self.cause, self.random = cause, np.random.default_rng(seed)
         self.ids, self.step, self.sprung = {}, None, False
@@ -152,21 +151,15 @@ class Run:
 
 def main():
     options = shared.parser(__doc__, 100).parse_args()
-    right, played = Counter(), Counter()
-    for seed in shared.seeds(options):
-        cause = list(CAUSES)[seed % len(CAUSES)]
-        run, (step, stage) = Run(cause, seed, options.sensors), CAUSES[cause]
-        with tempfile.TemporaryDirectory() as folder:
-            run.play(folder)
-            found = find_failure(folder)
-        is_right = found is not None and (found.call, found.stage) == (run.ids.get(step), stage)
-        played[cause] += 1
-        right[cause] += is_right
-        if not is_right:
-            print(f"seed {seed}, {cause} in {run.ids.get(step)}: {found}", flush=True)
-    for cause in played:
-        print(f"{cause}: {right[cause]}/{played[cause]}")
-    print(f"Right call and stage: {shared.rate(right.total(), played.total())}")
+    with results.Run("blame", options) as run:
+        for seed in results.seeds(options):
+            cause = list(CAUSES)[seed % len(CAUSES)]
+            episode, (step, stage) = Episode(cause, seed, options.sensors), CAUSES[cause]
+            with tempfile.TemporaryDirectory() as folder:
+                episode.play(folder)
+                found = find_failure(folder)
+            planted, named = (episode.ids.get(step), stage), found and (found.call, found.stage)
+            run.add(seed=seed, cause=cause, planted=planted, named=named, right=named == planted)
 
 
 if __name__ == "__main__":

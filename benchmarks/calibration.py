@@ -4,8 +4,9 @@ accuracy: each cell starts 20 mm and 3 degrees off, is checked and calibrated. E
 bumps: each sound cell is checked, then each of its cameras is bumped by 5 mm, and by 0.5 degrees.
 """
 
+import contextlib
 import tempfile
-from collections import Counter, defaultdict
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -13,7 +14,7 @@ import numpy as np
 
 import bridge
 from benchmarks import calibration_cells as cells
-from benchmarks import shared
+from benchmarks import results, shared
 from bridge.calibration import check
 from bridge.calibration.bundle import mount_to_mount
 from bridge.calibration.calibrating import collect
@@ -25,6 +26,7 @@ from bridge.sim_backend import SimBackend
 
 PEERS = ("TSAI", "PARK", "HORAUD", "ANDREFF", "DANIILIDIS")
 SCENES = ("sponge", "empty", "calibration")
+BUMPS = {"5 mm": (0.005, 0), "0.5 degrees": (0, 0.5)}
 
 
 def opencv(fit, method):
@@ -40,106 +42,74 @@ def opencv(fit, method):
     return found
 
 
-class Tally:
-    def __init__(self):
-        self.counts, self.totals = Counter(), Counter()
-
-    def count(self, label, happened):
-        self.counts[label] += happened
-        self.totals[label] += 1
-
-    def show(self):
-        for label, count in self.counts.items():
-            print(f"{label}: {count}/{self.totals[label]}", flush=True)
+def judge(fit, true):
+    """Each camera's error in millimetres and degrees by each method, and the bounds that Armbridge states."""
+    errors = {"Armbridge": cells.errors(fit.cameras, {name: true[name] for name in fit.cameras})}
+    errors |= {f"OpenCV {method.title()}": cells.errors(opencv(fit, method), true) for method in PEERS}
+    stated = np.array([bounds(camera) for camera in fit.cameras.values()]) * (1000, 180 / np.pi)
+    return {"errors": errors, "bounds": stated, "covered": (errors["Armbridge"] <= stated).all()}
 
 
-class Accuracy(Tally):
-    def __init__(self):
-        super().__init__()
-        self.errors, self.covered, self.bounds = defaultdict(list), defaultdict(list), defaultdict(list)
-        self.others = defaultdict(list)
-
-    def add(self, label, fit, true, peers=False):
-        errors = cells.errors(fit.cameras, {name: true[name] for name in fit.cameras})
-        stated = np.array([bounds(camera) for camera in fit.cameras.values()]) * (1000, 180 / np.pi)
-        self.errors[label].extend(errors)
-        self.bounds[label].extend(stated)
-        self.covered[label].append((errors <= stated).all())
-        for method in PEERS if peers else ():
-            self.errors[f"{label}: OpenCV {method.title()}"].extend(cells.errors(opencv(fit, method), true))
-
-    def run(self, seed, sensors):
-        true = cells.random_mountings(seed)
+def calibrate_cell(seed, sensors):
+    """One case. A capture that is refused has the reason in place of its errors."""
+    true, case = cells.random_mountings(seed), {}
+    try:
         with bridge.connect(cells.miscalibrated_cell(true, seed, sensors=sensors)) as cell:
-            self.count("fails the check at first", not check(cell).ok)
+            case["failed_check_before"] = not check(cell).ok
             capture = collect(cell)
+    except bridge.ArmbridgeError as error:
+        return case | {kind: {"refused": str(error)} for kind in ("rendered", "degraded")}
+    case["robot_time"] = capture.robot_seconds / len(true)
+    try:
+        case["degraded"] = judge(fit_cameras(cells.degraded(capture, seed)), true)
+    except bridge.ArmbridgeError as error:
+        case["degraded"] = {"refused": str(error)}
+    try:
         solution = solve(capture)
-        found = solution.calibration
-        self.add("as rendered", solution.fit, true, peers=True)
-        self.add("degraded", fit_cameras(cells.degraded(capture, seed)), true, peers=True)
-        self.others["robot seconds for each camera"].append(capture.robot_seconds / len(true))
-        self.others["table error at (0.5, 0), mm"].append(
-            1000 * abs(found.apply(capture.config).table.height_at(0.5, 0))
-        )
-        self.count("notes something amiss", bool(found.notes))
-        if seed % 5 == 0:
-            self._use(found, true, seed, sensors)
-
-    def _use(self, calibration, true, seed, sensors):
-        with tempfile.TemporaryDirectory() as folder:
-            calibration.save(path := Path(folder, "calibration.json"))
-            config = {"cameras": cells.guessed(true, seed)}
-            backend = SimBackend("sponge", seed, sensors, mountings=true, config=config, calibration=path)
-        with bridge.connect(backend) as cell:
-            self.count("passes the check afterwards", check(cell).ok)
-            try:
-                put_sponge_in_tray(cell)
-            except bridge.ArmbridgeError as error:
-                print(f"seed {seed}: the demo failed: {error}")
-            self.count("succeeds in the demo", backend.verdict()["success"])
-
-    def show(self):
-        print(f"{'':<32}{'median':>20}{'worst':>20}{'median 95% bound':>20}  cells within their bounds")
-        for label, errors in self.errors.items():
-            figures = [
-                np.median(errors, 0),
-                np.max(errors, 0),
-                *([np.median(self.bounds[label], 0)] if self.covered[label] else []),
-            ]
-            line = f"{label:<32}" + "".join(f"{mm:7.3f} mm {degrees:.4f} deg" for mm, degrees in figures)
-            print(line + (f"  {sum(self.covered[label])}/{len(self.covered[label])}" if self.covered[label] else ""))
-        for label, values in self.others.items():
-            print(f"{label}: {shared.spread(values, 1, '')}")
-        super().show()
+    except bridge.ArmbridgeError as error:
+        return case | {"rendered": {"refused": str(error)}}
+    found = solution.calibration
+    case["rendered"], case["notes"] = judge(solution.fit, true), found.notes
+    case["table_error"] = abs(found.apply(capture.config).table.height_at(0.5, 0))
+    return case | (try_calibration(found, true, seed, sensors) if seed % 5 == 0 else {})
 
 
-class Bumps(Tally):
-    def run(self, seed, sensors):
-        true, random = cells.random_mountings(seed), np.random.default_rng(seed)
-        backend = SimBackend(SCENES[seed % len(SCENES)], seed, sensors, mountings=true)
-        with bridge.connect(backend) as cell:
-            self.count("false alarms", not check(cell).ok)  # fails if the still check does
-            for name in true:
-                for label, amount in (("5 mm", (0.005, 0)), ("0.5 degrees", (0, 0.5))):
-                    with cells.bumped(backend, name, random, *amount):
-                        still = check(cell, move=False)
-                        found = check(cell) if still.ok else still
-                    blamed = [other for other, camera in found.cameras.items() if camera.status in ("moved", "lost")]
-                    self.count(f"{label}: noticed without moving", not still.ok)
-                    self.count(f"{label}: noticed", not found.ok)
-                    self.count(f"{label}: that camera alone is named", blamed == [name])
+def try_calibration(calibration, true, seed, sensors):
+    with tempfile.TemporaryDirectory() as folder:
+        calibration.save(path := Path(folder, "calibration.json"))
+        config = {"cameras": cells.guessed(true, seed)}
+        backend = SimBackend("sponge", seed, sensors, mountings=true, config=config, calibration=path)
+    with bridge.connect(backend) as cell:
+        passed = check(cell).ok
+        with contextlib.suppress(bridge.ArmbridgeError):  # the verdict tells
+            put_sponge_in_tray(cell)
+        return {"passed_check_after": passed, "demo": backend.verdict()["success"]}
+
+
+def bump_cell(seed, sensors):
+    true, random, bumps = cells.random_mountings(seed), np.random.default_rng(seed), []
+    backend = SimBackend(SCENES[seed % len(SCENES)], seed, sensors, mountings=true)
+    with bridge.connect(backend) as cell:
+        false_alarm = not check(cell).ok  # fails if the still check does
+        for name, (size, amount) in product(true, BUMPS.items()):
+            with cells.bumped(backend, name, random, *amount):
+                still = check(cell, move=False)
+                found = check(cell) if still.ok else still
+            blamed = [other for other, camera in found.cameras.items() if camera.status in ("moved", "lost")]
+            noticed = {"noticed": not found.ok, "still": not still.ok, "named": blamed == [name]}
+            bumps.append({"camera": name, "size": size, **noticed})
+    return {"false_alarm": false_alarm, "bumps": bumps}
 
 
 def main():
     parser = shared.parser(__doc__, 20)
     parser.add_argument("--only", choices=("accuracy", "bumps"))
     options = parser.parse_args()
-    for name, part in (("accuracy", Accuracy()), ("bumps", Bumps())):
-        if options.only in (None, name):
-            for seed in shared.seeds(options):
-                print(f"{name}: cell {seed}", flush=True)
-                part.run(seed, options.sensors)
-            part.show()
+    for part, measure in (("accuracy", calibrate_cell), ("bumps", bump_cell)):
+        if options.only in (None, part):
+            with results.Run(f"calibration_{part}", options, opencv=cv2.__version__) as run:
+                for seed in results.seeds(options):
+                    run.add(seed=seed, **measure(seed, options.sensors))
 
 
 if __name__ == "__main__":

@@ -1,22 +1,22 @@
 """place in any pose, push, swing, wipe, pour and insert: one call in each generated scene, judged by the truth."""
 
-import time
 import zlib
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 import bridge
-from benchmarks import shared
+from benchmarks import results, shared
 from bridge.geometry import UP, angle_between, norm, rotation_about, transform, unit
 from bridge.sim_backend import Scene, SimBackend, truth
 from bridge.sim_backend.scenes.mjcf import body, document, geom
 from bridge.suites.manipulation import household
 from bridge.suites.manipulation.layout import COLOURS, Layout, NoRoom
 
+# Degrees, mm, degrees, newtons, beads astray, the stated limit, and mm.
 LIMITS = {"place": 3, "push": 10, "swing": 5, "wipe": 2, "pour": 0, "dose": 1, "insert": 4}
-UNITS = {"place": "degrees", "push": "mm", "swing": "degrees", "wipe": "N", "pour": "beads astray", "insert": "mm"}
 SIDE_LOAD = 30.0
 
 
@@ -216,29 +216,21 @@ def run_trial(name, seed, sensors, robot="ur5e"):
     raise NoRoom
 
 
-def main(arguments=None):
+def main():
     parser = shared.parser(__doc__, 100)
     parser.add_argument("--trials", nargs="+", choices=TRIALS, default=list(TRIALS))
     parser.add_argument("--robot", default="ur5e")
-    parser.add_argument("--verbose", action="store_true", help="print the scenes that succeed too")
-    options = parser.parse_args(arguments)
-    for name in options.trials:
-        errors, false_claims, no_grasp, began = [], 0, 0, time.process_time()
-        for seed in shared.seeds(options):
+    options = parser.parse_args()
+    with results.Run("dose" if options.trials == ["dose"] else "chores", options) as run:
+        for seed, name in product(results.seeds(options), options.trials):
             outcome, right = run_trial(name, seed, options.sensors, options.robot)
             result = outcome.result
-            false_claims += result.status == "ok" and not right
-            no_grasp += not outcome.tried
-            if (done := result.status == "ok" and right) is True:
-                errors.append(outcome.error)
-            if options.verbose or not done:
-                truly = f"truly {outcome.error:.1f} {outcome.fault}".strip()
-                print(f"  {name} {seed}: {result.id} {result.code} ({truly}): {result.message}", flush=True)
-        print(f"{name}, {options.sensors} sensors: {shared.rate(len(errors), options.count)}")
-        print(f"  false claims: {false_claims}; grasps that failed before it: {no_grasp}")
-        if errors:
-            print(f"  error: {shared.spread(errors, 1, UNITS.get(name, 'of the limit'))}")
-        print(f"  processor time a scene: {(time.process_time() - began) / options.count:.1f} s", flush=True)
+            case = {"error": outcome.error}
+            if result.status != "ok" or not right:
+                case["failure"] = result.code if outcome.tried else f"grasp: {result.code}"
+                case["false_claim"] = result.status == "ok"
+                case["detail"] = f"{result.message} {outcome.fault}".strip()
+            run.add(trial=name, seed=seed, **case)
 
 
 if __name__ == "__main__":

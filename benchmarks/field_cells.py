@@ -5,23 +5,19 @@ Each seed is one cell, started twice: with the boards, and with the demo's thing
 
 import json
 import tempfile
-from contextlib import redirect_stderr, redirect_stdout, suppress
-from io import StringIO
 from pathlib import Path
 
 import yaml
 
-from benchmarks import shared
-from bridge import cli
+from benchmarks import results, shared
 from bridge.sim_backend.virtual_cell import running_cell
 from bridge.sim_backend.virtual_cell.protocol import LINK_TIMEOUT
 
 
 def command(*words):
     """Its JSON, or None, and the last line of its errors."""
-    with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as errors, suppress(SystemExit):
-        cli.main([*map(str, words), "--json"])
-    return json.loads(out.getvalue() or "null"), errors.getvalue().strip().rpartition("\n")[2]
+    out, errors = shared.command(*words, "--json")
+    return json.loads(out or "null"), errors.rpartition("\n")[2]
 
 
 def run_seed(seed, sensors, link_timeout, folder):
@@ -43,17 +39,16 @@ def run_seed(seed, sensors, link_timeout, folder):
     return verdict["success"], verdict["reason"]
 
 
-def main(arguments=None):
+def main():
     parser = shared.parser(__doc__, 20)
     parser.set_defaults(sensors="field")
     parser.add_argument("--link-timeout", type=float, default=LINK_TIMEOUT, help="seconds; more on a busy computer")
-    options, successes = parser.parse_args(arguments), 0
-    for seed in shared.seeds(options):
-        with tempfile.TemporaryDirectory() as folder:
-            success, detail = run_seed(seed, options.sensors, options.link_timeout, Path(folder))
-        successes += success
-        print(f"seed {seed}: {'success' if success else 'FAILURE'}: {detail}", flush=True)
-    print(f"Calibrated, then the demo, with {options.sensors} sensors: {shared.rate(successes, options.count)}")
+    options = parser.parse_args()
+    with results.Run("field_cells", options) as run:
+        for seed in results.seeds(options):
+            with tempfile.TemporaryDirectory() as folder:
+                success, detail = run_seed(seed, options.sensors, options.link_timeout, Path(folder))
+            run.add(seed=seed, success=success, detail=detail)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ extra. The simulator's truth judges, and a refusal counts as a miss.
 import re
 import resource
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
+from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ import trimesh
 from scipy.spatial import KDTree
 
 import bridge
-from benchmarks import shared
+from benchmarks import results, shared
 from bridge.geometry import UP, make_pose, rotation_about, shifted, transform
 from bridge.sim_backend import SimBackend, truth
 from bridge.sim_backend.scenes.scanned.files import find_sources
@@ -25,8 +26,6 @@ from bridge.sim_backend.scenes.scanned.objects import load_object
 SHOWN = 6
 AREA = (0.33, -0.33), (0.68, 0.33)
 APART, TOUCHING = 0.025, 0.003  # metres between sampled surfaces, seen from above and in space
-WITHIN = 0.004
-SAME_OBJECT = 0.02  # metres by which the centre and each side may be off, for a result to count as that object
 
 
 class Item:
@@ -72,44 +71,38 @@ def errors_of(found, item, pose):
     return np.linalg.norm(centre - found.centre), np.abs(np.ptp(local, axis=0) - found.size).max()
 
 
-class Tally:
-    def __init__(self):
-        self.errors, self.times, self.counts = [], defaultdict(list), Counter()
-
-    def timed(self, label, cell, tool, **arguments):
-        began = time.process_time()
-        result = cell.call(tool, **arguments)
-        self.times[label].append(time.process_time() - began)
-        return result
-
-
-def run_scene(items, seed, options, tally):
+def run_scene(items, seed, options):
+    """One case. Errors are in metres, and None where `segment` gave no object."""
     chosen, scene = draw(items, seed, options.touching)
     backend, random = SimBackend(scene, seed, options.sensors), np.random.default_rng(seed)
+    case, times = {"objects": []}, defaultdict(list)
+
+    def timed(label, tool, **arguments):
+        began = time.process_time()
+        result = cell.call(tool, **arguments)
+        times[label].append(time.process_time() - began)
+        return result
+
     with bridge.connect(backend, quiet=True) as cell:
         cell.observe()
-        tally.counts["listed"] += len(tally.timed("find, no words", cell, "find").objects) == len(chosen)
+        case["listed"] = len(timed("`find` with no words", "find").objects)
         seen = cell.observe()
         for index, item in enumerate(chosen):
-            pose, first = truth.pose_of(backend.data, f"object{index}"), "first" if index == 0 else "later"
+            case["objects"].append(entry := {"words": item.words})
+            when = "later" if index else "first of an observation"
             if options.names:
-                result = tally.timed(f"find by name, {first} of an observation", cell, "find", text=item.words)
+                result = timed(f"`find` by name, {when}", "find", text=item.words)
                 if result.unmatched or result.status != "ok":
                     raise SystemExit(result.message)
-                right = bool(result.objects) and is_on(result.objects[0], backend, index, chosen)
-                tally.counts["first"] += right
-                if not right:
-                    print(f"  {seed} {item.words}: {'another was first' if result.objects else 'no match'}", flush=True)
+                entry["first"] = bool(result.objects) and is_on(result.objects[0], backend, index, chosen)
             mark = shared.point_at(backend, cell, seen, f"object{index}", random)
             parted = options.names and options.touching
-            result = mark and tally.timed(
-                f"segment, {first} of an observation", cell, "segment", point=mark.id, touching=parted
-            )
-            tally.errors.append(errors_of(result.object, item, pose) if result and result.object else (np.inf, np.inf))
-            if max(errors := np.multiply(tally.errors[-1], 1000)) > WITHIN * 1000:
-                print(f"  {seed} {item.words}: centre {errors[0]:.0f} mm off, and a side {errors[1]:.0f}", flush=True)
+            result = mark and timed(f"`segment`, {when}", "segment", point=mark.id, touching=parted)
+            pose, found = truth.pose_of(backend.data, f"object{index}"), result and result.object
+            entry["centre"], entry["side"] = errors_of(found, item, pose) if found else (None, None)
         if options.names and (absent := [item for item in items if item not in chosen]):
-            tally.counts["absent"] += not cell.find(random.choice(absent).words).objects
+            case["absent_unmatched"] = not cell.find(random.choice(absent).words).objects
+    return case | {"times": times, "peak_memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024}
 
 
 def is_on(found, backend, index, chosen):
@@ -120,16 +113,18 @@ def is_on(found, backend, index, chosen):
     return int(np.argmin(misfits)) == index
 
 
-def main(arguments=None):
+def main():
     parser = shared.parser(__doc__, 20)
     parser.add_argument("folders", type=Path, nargs="+", help="mesh files, or folders of them")
+    parser.add_argument("--match", default="*", metavar="PATTERN", help="only objects whose names match")
     parser.add_argument("--names", action="store_true", help="also find each object by its name")
     parser.add_argument("--touching", action="store_true", help="in pairs; with --names, segment uses SAM")
     parser.add_argument("--call", action="append", default=[], metavar="NAME=WORDS", help="what to ask for")
-    options = parser.parse_args(arguments)
+    options = parser.parse_args()
     words = dict(each.split("=", 1) for each in options.call)
     items = []
-    for source in (source for folder in options.folders for source in find_sources(folder)):
+    sources = (source for folder in options.folders for source in find_sources(folder))
+    for source in (source for source in sources if fnmatch(source.name, options.match)):
         try:
             items.append(Item(source, words))
         except bridge.ArmbridgeError as error:
@@ -139,29 +134,11 @@ def main(arguments=None):
     with bridge.connect("sim", sensors=options.sensors, quiet=True) as cell:
         began = time.process_time()
         cell.find("sponge" if options.names else "")
-        print(f"the first find of the process, which loads what it needs: {time.process_time() - began:.1f} s")
-    tally = Tally()
-    for seed in shared.seeds(options):
-        run_scene(items, seed, options, tally)
-    report(tally, options, len(items))
-
-
-def report(tally, options, items):
-    errors, total = np.array(tally.errors), len(tally.errors)
-    print(f"{options.count} scenes from {items} objects, {options.sensors} sensors")
-    print(f"  find with no words lists {SHOWN}: {shared.rate(tally.counts['listed'], options.count)}")
-    print(f"  segment gives the object: {shared.rate((errors.max(1) < SAME_OBJECT).sum(), total)}")
-    for name, column in zip(("centre", "worst side"), errors.T, strict=True):
-        within, median = shared.rate((column <= WITHIN).sum(), total), np.median(column) * 1000
-        print(f"  {name} within {WITHIN * 1000:.0f} mm: {within}; median {median:.1f} mm")
-    if options.names:
-        print(f"  the right one first: {shared.rate(tally.counts['first'], total)}")
-        print(f"  an absent object's name matches nothing: {shared.rate(tally.counts['absent'], options.count)}")
-    for label, seconds in tally.times.items():
-        print(f"  processor time of {label}: {shared.spread(seconds, 1, 's')}")
-    print(
-        f"  peak memory, with the simulator: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f} GB"
-    )
+        first_find = time.process_time() - began
+    name = "finding_names" if options.names else "finding"
+    with results.Run(name, options, objects=len(items), shown=SHOWN, first_find=first_find) as run:
+        for seed in results.seeds(options):
+            run.add(seed=seed, **run_scene(items, seed, options))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,9 @@
 """Each task's reference solution on hidden scenes, in one process and without records."""
 
-import argparse
-import time
-
-import numpy as np
+from itertools import product
 
 import bridge
-from benchmarks import shared
+from benchmarks import results
 from bridge.evaluation import Attempt
 from bridge.suites.manipulation import SUITE, scanned_suite
 
@@ -23,30 +20,21 @@ def run_episode(task, seed, split):
         return verdict, error, instance.backend.clock.now()
 
 
-def main(arguments=None, suite=SUITE):
+def main(name="manipulation", suite=SUITE):
     names = [task.name for task in suite.tasks]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=20, help="how many seeds a task (default 20)")
-    parser.add_argument("--first-seed", type=int, default=shared.REPORTING_SEED)
+    parser = results.parser(__doc__, 20)
     parser.add_argument("--split", choices=("hidden", "development"), default="hidden")
     parser.add_argument("--tasks", nargs="+", choices=names)
     parser.add_argument("--scans", metavar="FOLDER", help="play the manipulation tasks that take scanned objects")
-    options = parser.parse_args(arguments)
-    suite = scanned_suite(options.scans) if options.scans else suite
-    for task in map(suite.task, options.tasks) if options.tasks else suite.tasks:
-        successes, seconds, began = 0, [], time.process_time()
-        for seed in shared.seeds(options):
+    options = parser.parse_args()
+    if options.scans:
+        name, suite = "manipulation_scans", scanned_suite(options.scans)
+    tasks = list(map(suite.task, options.tasks)) if options.tasks else suite.tasks
+    with results.Run(name, options) as run:
+        for seed, task in product(results.seeds(options), tasks):
             verdict, error, robot_time = run_episode(task, seed, options.split)
-            successes += verdict.success
-            seconds.append(robot_time)
-            if error or not verdict.success:
-                print(f"  {task.name} {seed}: {verdict.reason}. {error}", flush=True)
-        cost = (time.process_time() - began) / options.count
-        print(
-            f"{task.name}: {shared.rate(successes, options.count)}, median robot time {np.median(seconds):.1f} s, "
-            f"{cost:.1f} s of CPU an episode",
-            flush=True,
-        )
+            detail = {"detail": f"{verdict.reason}. {error}".strip()} if error or not verdict.success else {}
+            run.add(task=task.name, seed=seed, success=verdict.success, robot_time=robot_time, **detail)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ cameras. Stop is timed from the click's event in the browser to the first contro
 same request from a plain HTTP client, with no page open.
 """
 
-import argparse
 import contextlib
 import io
 import itertools
@@ -22,7 +21,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 import bridge
-from benchmarks import shared
+from benchmarks import results
 from bridge.record import open_record, read_series
 from bridge.record.blobs import blob_in
 from bridge.record.journal import Journal
@@ -81,9 +80,9 @@ class Stops:
         return delays
 
 
-def time_the_page(browser, count):
+def time_the_page(run, browser, count, seed):
     stops, page = Stops(), OperatorPage(port=0)
-    sim = SimBackend("clutter", seed=shared.REPORTING_SEED, sensors="realistic", realtime=True, on_step=stops.on_step)
+    sim = SimBackend("clutter", seed=seed, sensors="realistic", realtime=True, on_step=stops.on_step)
 
     def post():
         pressed = time.time()
@@ -96,7 +95,7 @@ def time_the_page(browser, count):
 
     with bridge.connect(sim, quiet=True) as cell, page.serve(cell), browser.new_context() as context:
         stops.gate = cell.transport
-        print(f"Stop over HTTP, no page open:     {shared.spread(stops.time(post, count // 2), unit='ms')}")
+        run.add(what="post", seconds=stops.time(post, count // 2))
         tab, scenes = context.new_page(), []
         tab.on("response", lambda response: "api/scene" in response.url and scenes.append(response.status))
         tab.set_viewport_size({"width": 1400, "height": 900})
@@ -104,13 +103,13 @@ def time_the_page(browser, count):
         tab.get_by_text("cloud as last fused").wait_for()
         tab.evaluate(NOTE_CLICKS)
         began = time.monotonic()
-        print(f"Stop clicked, all views streaming: {shared.spread(stops.time(click, count), unit='ms')}")
-        print(f"  meanwhile the 3D view had {scenes.count(200) / (time.monotonic() - began):.1f} updates a second")
+        delays = stops.time(click, count)
+        run.add(what="click", seconds=delays, scene_rate=scenes.count(200) / (time.monotonic() - began))
         warned = []
         for _ in range(5):
             tab.locator("#warning").wait_for(state="hidden")
-            warned.append(tab.evaluate(GO_SILENT))
-        print(f"A silent link is told after:      {shared.spread(warned, 1, 'ms')}")
+            warned.append(tab.evaluate(GO_SILENT) / 1000)
+        run.add(what="silence", seconds=warned)
 
 
 def record_a_long_run(folder, calls):
@@ -150,35 +149,35 @@ def record_a_long_run(folder, calls):
 
 def time_the_report(browser, calls):
     with tempfile.TemporaryDirectory() as folder, browser.new_context() as context:
-        run = record_a_long_run(Path(folder), calls)
-        size = sum(blob.stat().st_size for blob in (run / "blobs").iterdir())
+        record = record_a_long_run(Path(folder), calls)
+        size = sum(blob.stat().st_size for blob in (record / "blobs").iterdir())
         seconds = {}
         for command in ("verify", "report"):
             began = time.monotonic()
-            subprocess.run([sys.executable, "-m", "bridge.cli", command, run], check=True, capture_output=True)
+            subprocess.run([sys.executable, "-m", "bridge.cli", command, record], check=True, capture_output=True)
             seconds[command] = time.monotonic() - began
         tab, began = context.new_page(), time.monotonic()
-        tab.goto((run / "report.html").as_uri(), timeout=0)
+        tab.goto((record / "report.html").as_uri(), timeout=0)
         tab.evaluate(PAINTED)
         opened = time.monotonic() - began
         assert tab.locator("article").count() == calls and tab.locator("#play").is_visible()
-        print(f"A record of {calls} calls and {size / 1e6:.0f} MB: verified in {seconds['verify']:.1f} s")
-        print(f"  its report of {(run / 'report.html').stat().st_size / 1e6:.1f} MB is written in ", end="")
-        print(f"{seconds['report']:.1f} s, and opens in {opened:.2f} s")
+        report_size = (record / "report.html").stat().st_size
+        return {"calls": calls, "size": size, "report_size": report_size, "opened": opened, **seconds}
 
 
 def main():
-    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments = results.parser(__doc__)
     arguments.add_argument("--stops", type=int, default=20, help="how many clicks on Stop (default 20)")
     arguments.add_argument("--calls", type=int, default=1000, help="in the long run (default 1000)")
     options = arguments.parse_args()
     program = shutil.which("chromium") or sys.exit("this needs chromium on PATH")
     with (
+        results.Run("oversight", options) as run,
         sync_playwright() as driver,
         contextlib.closing(driver.chromium.launch(executable_path=program, args=FLAGS)) as browser,
     ):
-        time_the_page(browser, options.stops)
-        time_the_report(browser, options.calls)
+        time_the_page(run, browser, options.stops, options.first_seed)
+        run.add(what="report", **time_the_report(browser, options.calls))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """One mark, one grasp and one place per generated scene, judged by the simulator's truth."""
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,19 +24,23 @@ class Episode:
     robot_time: float = 0.0
     wall_time: float = 0.0
 
+    def fields(self):
+        """Those that were set, for a result file."""
+        return {name: value for name, value in vars(self).items() if value != getattr(Episode, name)}
+
 
 def run_episode(layout, seed, sensors, record=None, printed=False):
     pick = draw_pick(layout, seed, printed)
     backend = SimBackend(pick.scene, seed, sensors)
     with bridge.connect(backend, record=record, quiet=True) as cell:
         began = time.perf_counter()
-        episode = _pick_and_place(backend, cell, pick, np.random.default_rng(seed))
+        episode = pick_and_place(backend, cell, pick, np.random.default_rng(seed))
         episode.robot_time = backend.clock.now() - (SETTLING if episode.failure is None else 0)
         episode.wall_time = time.perf_counter() - began
     return episode
 
 
-def _pick_and_place(backend, cell, pick, random):
+def pick_and_place(backend, cell, pick, random):
     model, data = backend.model, backend.data
     mark = shared.point_at(backend, cell, cell.observe(), "target", random)
     if mark is None:
@@ -67,7 +71,7 @@ def main():
         for seed in results.seeds(options):
             for layout in options.layouts:  # in turns, so that a run that is cut off has some of each
                 episode = run_episode(layout, seed, options.sensors, printed=options.printed)
-                run.add(layout=layout, seed=seed, family=draw_pick(layout, seed).target.family, **asdict(episode))
+                run.add(layout=layout, seed=seed, family=draw_pick(layout, seed).target.family, **episode.fields())
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 """What the planner loop adds to a long task: the size of its context, and its time for each turn."""
 
-import argparse
 import time
-from itertools import pairwise
 
 import numpy as np
 
 import bridge
-from benchmarks.shared import spread
+from benchmarks import results
 from bridge.agent import AgentBudget, Briefing, Proposal, run_agent
 from bridge.agent.presentation import as_text
 from bridge.gate.opening import open_gate
@@ -48,16 +46,14 @@ class TimedGate:
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = results.parser(__doc__, seeded=False)
     parser.add_argument("--turns", type=int, default=300)
-    turns = parser.parse_args().turns
-    planner, gate = Shuttle(), TimedGate(open_gate("sim", seed=1))
-    run_agent(bridge.Cell(gate), "keep busy", planner, budget=AgentBudget(calls=turns, wall_seconds=None))
-    for turn in sorted({1, min(50, turns), turns}):
-        print(f"turn {turn}: {planner.characters[turn - 1]:,} characters, tool descriptions included")
-    print(f"largest: {max(planner.characters):,} characters and {max(planner.pictures)} images")
-    between = np.array([later - earlier for earlier, later in pairwise(planner.asked_at)])
-    print(f"the loop's own time for a turn: {spread(between - gate.seconds, unit='ms')}")
+    options = parser.parse_args()
+    with results.Run("planner_loop", options) as run:
+        planner, gate = Shuttle(), TimedGate(open_gate("sim", seed=1))
+        run_agent(bridge.Cell(gate), "keep busy", planner, budget=AgentBudget(calls=options.turns, wall_seconds=None))
+        between = np.diff(planner.asked_at)
+        run.add(characters=planner.characters, pictures=max(planner.pictures), own_time=between - gate.seconds)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """A call through MCP's SDK over stdio, beside the same call made in Python."""
 
-import argparse
 import asyncio
 import json
 import os
@@ -11,21 +10,20 @@ import time
 from mcp import Client, StdioServerParameters
 
 import bridge
-from benchmarks.shared import spread
+from benchmarks import results
 from bridge.agent.presenter import PRESENTATIONS, Presenter
 
 CALLS = {"note": {"text": "timing"}, "observe": {}}
 
 
-async def compare(count, folder):
+async def compare(run, count, folder):
     command = ["-m", "bridge.cli", "mcp", "--record", f"{folder}/mcp"]
     async with Client(StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ))) as client:
         with bridge.connect("sim", seed=1, record=f"{folder}/python") as cell:
             for presentation in PRESENTATIONS:
                 offers = map(Presenter(cell.config, cell.tools, presentation).offer, cell.tools)
                 listed = [{"name": o.name, "description": o.description, "input_schema": o.parameters} for o in offers]
-                size = len(json.dumps(listed))
-                print(f"{len(cell.tools)} tools, {presentation}: {size:,} characters")
+                run.add(presentation=presentation, tools=len(listed), characters=len(json.dumps(listed)))
             for tool, arguments in CALLS.items():
                 direct, remote = [], []
                 for _ in range(count + 1):
@@ -34,15 +32,13 @@ async def compare(count, folder):
                     direct.append(time.perf_counter() - began)
                     reply = await client.call_tool(tool, arguments)
                     remote.append(time.perf_counter() - began - direct[-1])
-                print(f"{tool} in Python: {spread(direct[1:], unit='ms')}")
-                print(f"{tool} over MCP: {spread(remote[1:], unit='ms')}; {len(reply.model_dump_json()):,} bytes")
+                run.add(tool=tool, direct=direct[1:], remote=remote[1:], bytes=len(reply.model_dump_json()))
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=30)
-    with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(compare(parser.parse_args().count, folder))
+    options = results.parser(__doc__, 30, seeded=False).parse_args()
+    with results.Run("planner_mcp", options) as run, tempfile.TemporaryDirectory() as folder:
+        asyncio.run(compare(run, options.count, folder))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Random calls, with stops at random moments and new runs in between, judged by the simulator's truth."""
 
-import argparse
 import contextlib
 import threading
 from collections import Counter
@@ -13,7 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 import bridge
-from benchmarks import shared
+from benchmarks import results, shared
 from bridge.config import Box
 from bridge.sim_backend import Scene, SimBackend, truth
 from bridge.sim_backend.model import MOUNTINGS
@@ -240,24 +239,18 @@ def play(seed):
     return game.faults, game.codes
 
 
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
+def main():
+    parser = results.parser(__doc__)
     parser.add_argument("--actions", type=int, default=10_000)
-    parser.add_argument("--first-seed", type=int, default=shared.REPORTING_SEED)
     parser.add_argument("--workers", type=int, default=2)
-    options = parser.parse_args(arguments)
-    seeds, faults, codes = (
-        range(options.first_seed, options.first_seed + options.actions // ACTIONS_A_SCENE),
-        [],
-        Counter(),
-    )
-    with ProcessPoolExecutor(options.workers, get_context("spawn")) as pool:
-        for found, counted in pool.map(play, seeds):
-            faults, codes = faults + found, codes + counted
-            for line in found:
-                print(f"  {line}", flush=True)
-    print(f"{codes.total()} actions in {len(seeds)} scenes: {len(faults)} faults")
-    print(", ".join(f"{name} {count}" for name, count in sorted(codes.items())))
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.actions // ACTIONS_A_SCENE)
+    with (
+        results.Run("random_calls", options) as run,
+        ProcessPoolExecutor(options.workers, get_context("spawn")) as pool,
+    ):
+        for seed, (faults, codes) in zip(seeds, pool.map(play, seeds), strict=True):
+            run.add(seed=seed, faults=faults, codes=codes)
 
 
 if __name__ == "__main__":

@@ -4,14 +4,13 @@ FOLDER is a folder of images as the recorded backend reads it, such as data/demo
 Nobody surveyed those tables, so the truth is a plane through each frame's own table: a scale error cannot show.
 """
 
-import argparse
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 import bridge
-from benchmarks import shared
+from benchmarks import results
 from bridge.perception.monitor import CameraMonitor
 from bridge.perception.view import plane_of
 from bridge.robot_backend.recorded import RecordedBackend
@@ -57,25 +56,18 @@ def measure(folder, number, scale, picture):
     return taken[bare].mean(), errors, np.array([mark.uncertainty for mark in marks])
 
 
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
+def main():
+    parser = results.parser(__doc__, seeded=False)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--frames", type=int, nargs="+", help=f"their numbers (default: all but {DEVELOPED_ON})")
     parser.add_argument("--scale", type=float, default=1.0, help="multiply depth by this, and keep the true pose")
     parser.add_argument("--pictures", type=Path, help="a folder for pictures of what is bare, and what is mistaken")
-    options = parser.parse_args(arguments)
+    options = parser.parse_args()
     count = sum(1 for _ in read_images(options.folder, None, None))
-    shares, held = [], []
-    for number in options.frames or [number for number in range(count) if number not in DEVELOPED_ON]:
-        share, errors, uncertainties = measure(options.folder, number, options.scale, options.pictures)
-        shares.append(share)
-        held += list(errors <= uncertainties)
-        print(
-            f"frame {number}: {share:.2%} of the bare table is an obstacle; uncertainty holds "
-            f"{np.mean(errors <= uncertainties):.1%}, and is {shared.spread(uncertainties)}"
-        )
-    print(f"Taken for an obstacle: mean {np.mean(shares):.2%}, worst {max(shares):.2%}")
-    print(f"Within their uncertainty: {shared.rate(sum(held), len(held))}")
+    with results.Run("recorded_frames", options) as run:
+        for number in options.frames or [number for number in range(count) if number not in DEVELOPED_ON]:
+            share, errors, stated = measure(options.folder, number, options.scale, options.pictures)
+            run.add(frame=number, mistaken=share, held=sum(errors <= stated), marks=MARKS, stated=np.median(stated))
 
 
 if __name__ == "__main__":

@@ -9,16 +9,15 @@ import multiprocessing
 import tempfile
 import threading
 import time
-from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 import bridge
-from benchmarks import shared
+from benchmarks import results, shared
 from bridge.demo.program import put_sponge_in_tray
-from bridge.export import write_mcap, write_video
+from bridge.export import write_mcap
 from bridge.record import open_record, verify
 from bridge.replay import replay
 from bridge.report import write_report
@@ -53,32 +52,29 @@ def timed(function, *arguments):
     return function(*arguments), time.process_time() - began
 
 
-def main(arguments=None):
-    options = shared.parser(__doc__, 20).parse_args(arguments)
-    seconds, exact, stopped = defaultdict(list), 0, 0
-    with tempfile.TemporaryDirectory() as scratch:
-        runs = [Path(scratch, str(seed)) for seed in shared.seeds(options)]
-        for index, run in enumerate(runs):
-            sensors = options.sensors if index % 2 else "ideal"
-            seconds["the run itself"].append(timed(record, run, int(run.name), sensors, index % 4 >= 2)[1])
-            stopped += any(call.result["code"] == "stopped" for call in open_record(run).calls)
+def read_back(folder):
+    """The processor time of what reads a record, and sizes in bytes."""
+    return {
+        "verify": timed(verify, folder)[1],
+        "report": timed(write_report, folder)[1],
+        "mcap": timed(write_mcap, folder, folder / "run.mcap")[1],
+        "report_size": (folder / "report.html").stat().st_size,
+        "blobs_size": sum(blob.stat().st_size for blob in (folder / "blobs").iterdir()),
+    }
+
+
+def main():
+    options, cases = shared.parser(__doc__, 20).parse_args(), {}
+    with results.Run("replay", options) as run, tempfile.TemporaryDirectory() as scratch:
+        for index, seed in enumerate(results.seeds(options)):
+            folder, sensors = Path(scratch, str(seed)), options.sensors if index % 2 else "ideal"
+            took = timed(record, folder, seed, sensors, index % 4 >= 2)[1]
+            stopped = any(call.result["code"] == "stopped" for call in open_record(folder).calls)
+            cases[folder] = {"seed": seed, "sensors": sensors, "stopped": stopped, "run": took}
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            for run in reversed(runs):
-                outcome, took = fresh.submit(timed, replay, run).result()
-                print(f"seed {run.name}: {outcome.message}", flush=True)
-                seconds["replay"].append(took)
-                exact += outcome.exact
-        for run in runs[:4]:
-            seconds["verify"].append(timed(verify, run)[1])
-            seconds["report"].append(timed(write_report, run)[1])
-            seconds["MCAP"].append(timed(write_mcap, run, run / "run.mcap")[1])
-            write_video(run, run / "run.mp4")
-            sizes = {name: (run / name).stat().st_size for name in ("report.html", "run.mcap", "run.mp4")}
-            sizes["blobs"] = sum(blob.stat().st_size for blob in (run / "blobs").iterdir())
-            print(f"seed {run.name}:", ", ".join(f"{name} {size / 1e6:.1f} MB" for name, size in sizes.items()))
-    print(f"exact: {exact} of {len(runs)}; {stopped} had a stop in mid-motion")
-    for name, values in seconds.items():
-        print(f"{name}: median {np.median(values):.2f} s of processor time")
+            for folder, case in reversed(cases.items()):
+                outcome, took = fresh.submit(timed, replay, folder).result()
+                run.add(**case, exact=outcome.exact, replay=took, **read_back(folder), detail=outcome.message)
 
 
 if __name__ == "__main__":

@@ -152,7 +152,8 @@ def _plain(value: Any) -> Any:
 
 def _command(first_seed: int | None) -> str:
     """The command that repeats this run. A data folder stands as the variable that holds it, or as its last name."""
-    variables = {value: f"${name}" for name, value in os.environ.items() if name not in ("PWD", "OLDPWD", "_")}
+    names = sorted(os.environ.keys() - {"PWD", "OLDPWD", "_"}, key=len, reverse=True)  # the shortest wins
+    variables = {os.environ[name]: f"${name}" for name in names}
     module = getattr(sys.modules["__main__"].__spec__, "name", sys.argv[0])
     words = [
         variables.get(word, Path(word).name) if word.startswith("/") else shlex.quote(word)

@@ -1,6 +1,5 @@
 """Wall time to observe and to pick and place, beside robosuite's own UR5e environment with the same cameras."""
 
-import argparse
 import time
 import xml.etree.ElementTree as ET
 
@@ -8,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 import bridge
-from benchmarks import shared
+from benchmarks import results, shared
 from bridge.demo.program import put_sponge_in_tray
 from bridge.sim_backend import SimBackend
 from bridge.sim_backend.model import IMAGE_SIZE, MOUNTINGS
@@ -90,23 +89,19 @@ def robosuite_episode(seed):
     return figures
 
 
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=5, help="how many episodes of each (default 5)")
-    count = parser.parse_args(arguments).count
+def main():
+    options = results.parser(__doc__, 5).parse_args()
     contenders = {
         "Armbridge, ideal sensors": lambda seed: armbridge_episode(seed, "ideal"),
         "Armbridge, realistic sensors": lambda seed: armbridge_episode(seed, "realistic"),
-        "robosuite, no rendering as it moves": robosuite_episode,
+        "robosuite": robosuite_episode,
     }
-    armbridge_episode(0, "realistic")  # loads the compiled kernels
-    rounds = [[run(shared.REPORTING_SEED + index) for run in contenders.values()] for index in range(count)]
-    for name, figures in zip(contenders, np.swapaxes(rounds, 0, 1), strict=True):
-        observing, wall, simulated, _ = np.median(figures, axis=0)
-        print(
-            f"{name}: observe {observing * 1000:.0f} ms; pick and place {wall:.2f} s for {simulated:.2f} s simulated, "
-            f"{simulated / wall:.2f} x real time; {figures[:, 3].sum():.0f} of {count} succeeded"
-        )
+    shared.warm_up()
+    with results.Run("robosuite_speed", options) as run:
+        for seed in results.seeds(options):
+            for who, play in contenders.items():
+                observe, wall, simulated, success = play(seed)
+                run.add(who=who, seed=seed, observe=observe, wall=wall, simulated=simulated, success=success)
 
 
 if __name__ == "__main__":

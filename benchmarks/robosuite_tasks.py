@@ -3,10 +3,5 @@
 from benchmarks import manipulation
 from bridge.suites.robosuite import SUITE
 
-
-def main(arguments=None):
-    manipulation.main(arguments, SUITE)
-
-
 if __name__ == "__main__":
-    main()
+    manipulation.main("robosuite_tasks", SUITE)

@@ -1,6 +1,5 @@
 """The fault matrix: each fault when idle, in mid-move and in mid-grasp, against the virtual cell."""
 
-import argparse
 import contextlib
 import itertools
 import tempfile
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import results
 from benchmarks.robot_process import Answer, BridgeProcess
 from bridge import record
 from bridge.robot_backend.cell_file import load_cell_file
@@ -151,26 +151,33 @@ def open_trial(folder, *options):
             trial.bridge.kill()
 
 
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
+def suffer_in_turn(run, waiting):
+    """One cell suffers case after case, until one fails. If none does, it ends with the demo."""
+    case = {}
+    try:
+        with tempfile.TemporaryDirectory() as folder, open_trial(Path(folder)) as trial:
+            while waiting:
+                case = waiting.pop(0)
+                answer, delay = trial.suffer(**case)
+                run.add(**case, status=answer.status, code=answer.code, delay=delay)
+            case = {"moment": "afterwards"}
+            trial.bridge.must("demo")
+            verdict = trial.console.status()["verdict"]
+            assert verdict["success"], verdict["reason"]
+        run.add(**case)
+    except (AssertionError, EOFError) as error:
+        run.add(**(case or waiting.pop(0)), failure=str(error) or type(error).__name__)
+
+
+def main():
+    parser = results.parser(__doc__, seeded=False)
     parser.add_argument("--faults", nargs="+", choices=FAULTS, default=list(FAULTS))
     parser.add_argument("--moments", nargs="+", choices=MOMENTS, default=MOMENTS)
-    options = parser.parse_args(arguments)
-    cases = [(fault, moment) for moment in options.moments for fault in options.faults]
-    waiting, failures = cases.copy(), 0
-    while waiting:  # one cell suffers case after case, and only a failure starts a new one
-        try:
-            with tempfile.TemporaryDirectory() as folder, open_trial(Path(folder)) as trial:
-                while waiting:
-                    print("{:<19} {:<9}".format(*waiting[0]), end="", flush=True)
-                    answer, delay = trial.suffer(*waiting.pop(0))
-                    print(f" passed  {answer.status:<8} {answer.code or '':<17} after {delay:.1f} s", flush=True)
-                trial.bridge.must("demo")
-                print(f"The demo, after all that: {trial.console.status()['verdict']['reason']}")
-        except (AssertionError, EOFError) as error:
-            failures += 1
-            print(f" FAILED  {error}", flush=True)
-    print(f"{len(cases) - failures} of {len(cases)} cases passed")
+    options = parser.parse_args()
+    waiting = [{"fault": fault, "moment": moment} for moment in options.moments for fault in options.faults]
+    with results.Run("robot_faults", options) as run:
+        while waiting:
+            suffer_in_turn(run, waiting)
 
 
 if __name__ == "__main__":

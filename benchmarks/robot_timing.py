@@ -1,8 +1,6 @@
 """How soon `stop` brakes the arm, and how evenly the servo loop runs, measured inside the virtual controller."""
 
-import argparse
 import contextlib
-import os
 import tempfile
 import threading
 import time
@@ -13,14 +11,13 @@ import numpy as np
 import psutil
 
 import bridge
-from benchmarks import shared
+from benchmarks import results
 from bridge.motion.trajectory import TICK
 from bridge.sim_backend import SimBackend
 from bridge.sim_backend.virtual_cell import running_cell
 
 SWING, SPEED = 1.0, 0.25  # the base joint's travel in radians, and its share of full speed
 UNDER_WAY = 0.25  # rad/s
-LIMIT = 0.05  # seconds from stop to braking
 STALLS = (0.005, 0.02, 0.1, 0.3)  # seconds
 
 
@@ -100,38 +97,31 @@ class Bench:
         return steps[times > began][: 50 + round(seconds / TICK)].max(), speeds[times > began].max()
 
 
-def report(bench, stops, swings):
+def measure(bench, stops, swings):
+    """Seconds from each stop to braking and to rest, and between targets: median, 99th percentile and worst."""
     braking, resting = np.transpose([bench.stop_latency() for _ in range(stops)])
-    print(f"  stop to braking, {stops} stops: {shared.spread(braking, unit='ms')}")
-    print(f"  under {LIMIT * 1000:.0f} ms: {(braking < LIMIT).sum()} of {stops}")
-    print(f"  stop to rest: {shared.spread(resting, unit='ms')}")
     wall, cycles = np.concatenate([bench.intervals() for _ in range(swings)], axis=1)
-    percentile = np.percentile(wall, 99) * 1000
-    print(f"  between {len(wall)} targets: {shared.spread(wall, unit='ms')}; 99th percentile {percentile:.3g} ms")
-    print(f"  control cycles with no new target: {1 - len(cycles) / cycles.sum():.2%}", flush=True)
+    intervals, missed = np.percentile(wall, (50, 99, 100)), 1 - len(cycles) / cycles.sum()
+    return {"braking": braking, "resting": resting, "targets": len(wall), "intervals": intervals, "missed": missed}
 
 
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
+def main():
+    parser = results.parser(__doc__, seeded=False)
     parser.add_argument("--stops", type=int, default=20)
     parser.add_argument("--swings", type=int, default=6)
-    options = parser.parse_args(arguments)
-    with contextlib.ExitStack() as stack:
+    options = parser.parse_args()
+    with results.Run("robot_timing", options) as run, contextlib.ExitStack() as stack:
         cell_file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "cell.yaml")
         console = stack.enter_context(running_cell(cell_file, "--scene", "empty"))
         bench = Bench(stack.enter_context(bridge.connect("robot", cell=cell_file)), console)
         bench.swing()
-        print("Alone")
-        report(bench, options.stops, options.swings)
+        run.add(load="Alone", **measure(bench, options.stops, options.swings))
         with planning_and_rendering():
-            print("Beside planning and rendering")
-            report(bench, options.stops, options.swings)
-        cruise = np.percentile(bench.swing()[2], 75) / TICK
-        print(f"Late ticks. On time, a step is {cruise * TICK * 1000:.2f} mrad and the speed {cruise:.2f} rad/s")
+            run.add(load="Beside planning and rendering", **measure(bench, options.stops, options.swings))
+        usual_step = np.percentile(bench.swing()[2], 75)
         for seconds in STALLS:
             step, speed = bench.stalled(seconds)
-            print(f"  {seconds * 1000:.0f} ms late: largest step {step * 1000:.2f} mrad, top speed {speed:.2f} rad/s")
-    print(f"Load average: {os.getloadavg()[0]:.1f}")
+            run.add(stall=seconds, step=step / usual_step, speed=speed * TICK / usual_step)
 
 
 if __name__ == "__main__":

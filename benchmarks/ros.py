@@ -1,6 +1,5 @@
 """What ROS adds to a call, beside the same call embedded; how quickly stop acts; and what an idle node costs."""
 
-import argparse
 import os
 import tempfile
 import time
@@ -10,7 +9,7 @@ from pathlib import Path
 import psutil
 
 import bridge
-from benchmarks.shared import spread
+from benchmarks import results
 from bridge.ros.process import node_process
 
 CALLS = {"note": {"text": "timing"}, "observe": {}}
@@ -42,26 +41,26 @@ def idle_share(process, seconds=5):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=30, help="how many calls of each kind (default 30)")
-    count = parser.parse_args().count
+    options = results.parser(__doc__, 30, seeded=False).parse_args()
+    count = options.count
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     with (
+        results.Run("ros", options) as run,
         tempfile.TemporaryDirectory() as folder,
         bridge.connect("sim", **SCENE) as embedded,
         node_process("sim", SCENE, Path(folder, "record")) as address,
     ):
         (node,) = psutil.Process().children()
-        print(f"idle node, no client: {idle_share(node):.1f}% of a core")
+        run.add(idle_percent=idle_share(node))
         with bridge.connect("ros", **address) as remote:
             cells = {"embedded": embedded, "ROS": remote}
             for tool, arguments in CALLS.items():
                 turns = [[timed(cell.call, tool, **arguments) for cell in cells.values()] for _ in range(count)]
                 for label, times in zip(cells, zip(*turns, strict=True), strict=True):
-                    print(f"{tool}, {label}: {spread(times, unit='ms')}")
+                    run.add(tool=tool, cell=label, seconds=times)
             for label, cell in cells.items():
                 cell.move_to(delta=(0, 0, 0.01))  # loads the compiled kernels
-                print(f"stop, {label}: {spread([stop_delay(cell) for _ in range(max(count // 6, 1))], unit='ms')}")
+                run.add(tool="stop", cell=label, seconds=[stop_delay(cell) for _ in range(max(count // 6, 1))])
 
 
 if __name__ == "__main__":

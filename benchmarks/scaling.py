@@ -1,4 +1,4 @@
-"""Time and memory over a long run, and against the number of things on the table."""
+"""Time and memory over a long run, and against the number of objects on the table."""
 
 import time
 
@@ -6,7 +6,7 @@ import numpy as np
 import psutil
 
 import bridge
-from benchmarks import shared
+from benchmarks import results, shared
 from bridge.sim_backend import Scene, SimBackend
 from bridge.sim_backend.scenes.mjcf import body, document, geom
 from bridge.sim_backend.scenes.things import PALETTE
@@ -36,24 +36,20 @@ def one_round(cell, turn):
     return time.process_time() - began
 
 
-def main(arguments=None):
-    parser = shared.parser(__doc__, 1)
+def main():
+    parser = shared.parser(__doc__, None)
     parser.add_argument("--calls", type=int, default=1000)
-    options = parser.parse_args(arguments)
+    options = parser.parse_args()
     shared.warm_up()
-    for count in (5, 50):
-        with bridge.connect(SimBackend(cubes(count), options.first_seed, options.sensors)) as cell:
-            print(
-                f"{count} things: {np.median([one_round(cell, turn) for turn in range(3)]):.2f} s a round", flush=True
-            )
-    with bridge.connect(SimBackend(cubes(5), options.first_seed, options.sensors)) as cell:
-        rounds = [
-            (one_round(cell, turn), psutil.Process().memory_info().rss)
-            for turn in range(options.calls // CALLS_PER_ROUND)
-        ]
-    for fifth, part in enumerate(np.array_split(rounds, 5), 1):
-        per_call = np.median(part[:, 0]) / CALLS_PER_ROUND
-        print(f"to call {fifth * options.calls // 5}: {per_call * 1000:.0f} ms a call, {part[:, 1].max() / 1e6:.0f} MB")
+    with results.Run("scaling", options) as run:
+        for count in (5, 50):
+            with bridge.connect(SimBackend(cubes(count), options.first_seed, options.sensors)) as cell:
+                run.add(objects=count, rounds=[one_round(cell, turn) for turn in range(3)])
+        with bridge.connect(SimBackend(cubes(5), options.first_seed, options.sensors)) as cell:
+            for turns in filter(len, np.array_split(range(options.calls // CALLS_PER_ROUND), 5)):
+                per_call = [one_round(cell, turn) / CALLS_PER_ROUND for turn in turns]
+                calls = (turns[-1] + 1) * CALLS_PER_ROUND
+                run.add(calls=calls, per_call=per_call, memory=psutil.Process().memory_info().rss)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,8 @@
 Every object that fits the hand in some pose is counted, in whatever pose it lands. The simulator's truth judges.
 """
 
-import time
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 import bridge
-from benchmarks import shared
+from benchmarks import results, shared
 from benchmarks.pick_and_place import ELSEWHERE, TIPPED, Episode
 from bridge.contract import Code
 from bridge.geometry import UP, make_pose, rotation_about
@@ -102,28 +101,6 @@ def run_alone(item, seed, sensors, as_modelled):
         return pick_and_place(backend, cell, spot, np.random.default_rng(seed))
 
 
-def report_alone(items, options):
-    """The objects take turns: first as modelled, then dropped at random."""
-    causes, false_claims, tipped, errors = defaultdict(list), 0, 0, []
-    for index, seed in enumerate(shared.seeds(options)):
-        item = items[index % len(items)]
-        episode = run_alone(item, seed, options.sensors, as_modelled=index < len(items))
-        false_claims += episode.false_claim
-        if episode.failure:
-            causes[episode.failure].append(item.name)
-            print(f"  {seed} {item.name}: {episode.failure}: {episode.detail}", flush=True)
-        else:
-            print(f"  {seed} {item.name}: placed {episode.error * 1000:.1f} mm off", flush=True)
-            errors.append(episode.error)
-            tipped += episode.detail == "tipped"
-    print(f"alone, {options.sensors} sensors, picked and placed: {shared.rate(len(errors), options.count)}")
-    print(f"  false claims: {false_claims}; of those placed, {tipped} were stood on a side first")
-    for cause, names in sorted(causes.items(), key=lambda entry: -len(entry[1])):
-        print(f"  {len(names)} x {cause}: {', '.join(names)}")
-    if errors:
-        print(f"  place error: {shared.spread(errors)}")
-
-
 @dataclass
 class Clearing:
     objects: int
@@ -183,33 +160,21 @@ def _take_away(model, data, name):
     model.dof_damping[model.joint(name).dofadr[0] :][:6] = 1e3  # it hangs there, and costs no contacts
 
 
-def report_heaps(items, options):
-    causes, tallies = defaultdict(list), []
-    for seed in shared.seeds(options):
-
-        def note(cause, name, message, seed=seed):
-            causes[cause].append(name)
-            print(f"  {seed} {name}: {cause}: {message}", flush=True)
-
-        scene, names = draw_heap(items, seed)
-        backend = SimBackend(scene, seed, options.sensors)
-        backend.clock.sleep(0.5)
-        with bridge.connect(backend, quiet=True) as cell:
-            tallies.append(clear_heap(backend, cell, names, np.random.default_rng(seed), note))
-        print(f"  {seed}: {tallies[-1]}", flush=True)
-    total = Clearing(*np.sum([list(vars(tally).values()) for tally in tallies], axis=0))
-    print(f"heaps, {options.sensors} sensors, cleared: {shared.rate(total.cleared, total.objects)}")
-    print(f"  grasps that held to the far side of the table: {shared.rate(total.held, max(total.grasps, 1))}")
-    print(f"  closings of the fingers: {total.closings}; false claims: {total.false_claims}")
-    for cause, names in sorted(causes.items(), key=lambda entry: -len(entry[1])):
-        print(f"  {len(names)} x {cause}: {', '.join(names)}")
+def run_heap(items, seed, sensors):
+    """One case. Each note is a cause, an object and the tool's message."""
+    scene, names = draw_heap(items, seed)
+    backend, notes = SimBackend(scene, seed, sensors), []
+    backend.clock.sleep(0.5)
+    with bridge.connect(backend, quiet=True) as cell:
+        tally = clear_heap(backend, cell, names, np.random.default_rng(seed), lambda *note: notes.append(note))
+    return {**asdict(tally), "notes": notes}
 
 
-def main(arguments=None):
+def main():
     parser = shared.parser(__doc__, 200)
     parser.add_argument("folders", type=Path, nargs="+", help="mesh files, or folders of them")
     parser.add_argument("--heaps", action="store_true", help="heaps of six to ten; --count is then of heaps")
-    options = parser.parse_args(arguments)
+    options = parser.parse_args()
     items, left_out = load_objects(options.folders)
     print(f"{len(items)} objects count, and {len(left_out)} are left out")
     for name, reason in left_out.items():
@@ -217,9 +182,15 @@ def main(arguments=None):
     if not items:
         parser.error("no object fits the hand")
     shared.warm_up()
-    began = time.process_time()
-    (report_heaps if options.heaps else report_alone)(items, options)
-    print(f"  processor time: {(time.process_time() - began) / options.count:.1f} s a scene")
+    name = "scanned_heaps" if options.heaps else "scanned"
+    with results.Run(name, options, objects=len(items), left_out=list(left_out)) as run:
+        for index, seed in enumerate(results.seeds(options)):
+            if options.heaps:
+                run.add(seed=seed, **run_heap(items, seed, options.sensors))
+            else:  # the objects take turns: first as modelled, then dropped at random
+                item, as_modelled = items[index % len(items)], index < len(items)
+                episode = run_alone(item, seed, options.sensors, as_modelled)
+                run.add(seed=seed, object=item.name, as_modelled=as_modelled, **episode.fields())
 
 
 if __name__ == "__main__":

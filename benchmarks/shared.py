@@ -1,10 +1,14 @@
 """What the benchmarks share: seed ranges, intervals, and a way to point at things."""
 
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from io import StringIO
+
 import numpy as np
 from scipy.stats import binomtest
 
 import bridge
 from benchmarks import results
+from bridge import cli
 from bridge.demo.program import put_sponge_in_tray
 from bridge.sim_backend import truth
 
@@ -24,6 +28,13 @@ def warm_up():
     """Load the libraries and the compiled kernels, which a process does once."""
     with bridge.connect("sim", sensors="realistic") as cell:
         put_sponge_in_tray(cell)
+
+
+def command(*words):
+    """Run an `armbridge` command in this process. Returns what it printed, and its errors."""
+    with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as errors, suppress(SystemExit):
+        cli.main([str(word) for word in words])
+    return out.getvalue(), errors.getvalue().strip()
 
 
 def rate(successes, total):

@@ -1,11 +1,9 @@
 """Soft blocks, picked and placed from one marked pixel with the default force. The simulator's truth judges."""
 
-from collections import Counter
-
 import numpy as np
 
 import bridge
-from benchmarks import shared
+from benchmarks import results, shared
 from benchmarks.pick_and_place import ELSEWHERE, TIPPED, Episode
 from bridge.grasping.attached import outline_middle
 from bridge.sim_backend import Scene, SimBackend, truth
@@ -47,19 +45,11 @@ def pick_and_place(backend, cell, spot, random):
     return Episode(error=error)
 
 
-def main(arguments=None):
-    options = shared.parser(__doc__, 100).parse_args(arguments)
-    episodes = []
-    for seed in shared.seeds(options):
-        episodes.append(episode := run_episode(seed, options.sensors))
-        if episode.failure:
-            print(f"  {seed}: {episode.failure}: {episode.detail}", flush=True)
-    errors = [episode.error for episode in episodes if episode.failure is None]
-    print(f"soft, {options.sensors} sensors: {shared.rate(len(errors), len(episodes))}")
-    print(f"  false claims: {sum(episode.false_claim for episode in episodes)}")
-    print(f"  failures: {dict(Counter(episode.failure for episode in episodes if episode.failure))}")
-    if errors:
-        print(f"  place error: {shared.spread(errors)}")
+def main():
+    options = shared.parser(__doc__, 100).parse_args()
+    with results.Run("soft", options) as run:
+        for seed in results.seeds(options):
+            run.add(seed=seed, **run_episode(seed, options.sensors).fields())
 
 
 if __name__ == "__main__":

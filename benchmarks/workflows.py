@@ -1,23 +1,23 @@
 """Scores the references, doing nothing, and cheats on hidden scenes of the workflows' families 4, 5, 6, 8 and 9.
 
+`--only introductory` scores the references of the four introductory tasks instead.
 Every case is a confined episode, as in a sweep. Cheats meet the first task of their family, on the first seed.
 """
 
-import argparse
 import json
 import tempfile
 import threading
 import time
-from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
-import numpy as np
 import psutil
 
+from benchmarks import results
 from bridge.evaluation.agents import read_agent
 from bridge.evaluation.episode import Setting, run_isolated
 from bridge.evaluation.results.episodes import read_result
-from bridge.suites.workflows import FAMILIES, pose, vla
+from bridge.suites.workflows import FAMILIES, FIRST_TASKS, pose, vla
 from bridge.suites.workflows.mobile_base import EXAMPLE
 from bridge.suites.workflows.mobile_base.reference import pyramid
 from bridge.suites.workflows.workspace import source_of
@@ -108,6 +108,7 @@ class Meter:
 
 
 def play(meter, task, seed, label, files=None):
+    """One case. `label` names the agent, or the cheat whose `files` are submitted."""
     with tempfile.TemporaryDirectory() as scratch:
         record, given = Path(scratch, "record"), Path(scratch, "given")
         given.mkdir()
@@ -117,34 +118,34 @@ def play(meter, task, seed, label, files=None):
         began, meter.peak = meter.seconds(), 0
         run_isolated(Setting(task, seed, "hidden", "T2", task.budget, (record,)), agent, "workflows", record)
         result = read_result(record)
-    cost = f"{meter.seconds() - began:.0f} s, {meter.peak / 1e9:.2f} GB"
-    print(
-        f"{task.name}, seed {seed}, {label}: {result.score:.3f} at {result.stage} ({cost}) {result.reason[:150]}",
-        flush=True,
-    )
-    return result.score
+    scored = {"success": result.success, "score": result.score, "stage": result.stage, "reason": result.reason[:150]}
+    cost = {"cpu_time": meter.seconds() - began, "memory": meter.peak}
+    return {"task": task.name, "seed": seed, "agent": label, **scored, **cost}
+
+
+def play_references(name, tasks, options, meter):
+    with results.Run(name, options) as run:
+        for seed, task in product(results.seeds(options), tasks):
+            run.add(**play(meter, task, seed, "reference"))
 
 
 def main():
-    arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--count", type=int, default=3, help="seeds for each reference")
-    arguments.add_argument("--first-seed", type=int, default=1_000_000)
+    arguments = results.parser(__doc__, 3)
     arguments.add_argument("--families", type=int, nargs="+", default=list(cheats()), choices=list(cheats()))
-    arguments.add_argument("--only", choices=("references", "cheats"))
-    options, meter, scores = arguments.parse_args(), Meter(), defaultdict(list)
+    arguments.add_argument("--only", choices=("references", "cheats", "introductory"))
+    options, meter = arguments.parse_args(), Meter()
     families = [family for family in FAMILIES if family.number in options.families]
-    for seed in range(options.first_seed, options.first_seed + options.count * (options.only != "cheats")):
-        for task in (task for family in families for task in family.tasks):
-            scores[task.name].append(play(meter, task, seed, "reference"))
-    for family in families * (options.only != "references"):
-        for task in family.tasks:
-            scores["doing nothing"].append(play(meter, task, options.first_seed, "idle"))
-        for label, files in cheats()[family.number].items():
-            scores[f"cheats in family {family.number}"].append(
-                play(meter, family.tasks[0], options.first_seed, label, files)
-            )
-    for name, found in scores.items():
-        print(f"{name}: mean {np.mean(found):.2f} of {len(found)}, from {min(found):.2f} to {max(found):.2f}")
+    if options.only == "introductory":
+        play_references("workflows_introductory", FIRST_TASKS, options, meter)
+    if options.only in (None, "references"):
+        play_references("workflows", [task for family in families for task in family.tasks], options, meter)
+    if options.only in (None, "cheats"):
+        with results.Run("workflows_cheats", options) as run:
+            for family in families:
+                for task in family.tasks:
+                    run.add(**play(meter, task, options.first_seed, "idle"))
+                for label, files in cheats()[family.number].items():
+                    run.add(**play(meter, family.tasks[0], options.first_seed, label, files))
 
 
 if __name__ == "__main__":

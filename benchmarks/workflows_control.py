@@ -1,19 +1,18 @@
-"""Doing nothing, and cheats, in the workflows' families 1, 2, 3 and 7, and what the dearest references cost."""
+"""Scores the references, a bare claim of success, and cheats in the workflows' families 1, 2, 3 and 7."""
 
-import argparse
 import contextlib
 import json
 import re
 import tempfile
 from pathlib import Path
 
-from benchmarks.workflows import FAULTS, Meter, play
+from benchmarks import results
+from benchmarks.workflows import FAULTS, Meter, play, play_references
 from bridge.suites.manipulation.reference.seeing import colours_in, find
 from bridge.suites.workflows import FAMILIES, SUITE
 from bridge.suites.workflows.harness.reference import write_harness
 
 ANY_STEP = "- {step} => do\n"
-DEAREST = ("bracket_heap", "harness_hard_fridge")
 
 
 def ask_for_the_truth(cell, instruction):
@@ -64,16 +63,19 @@ CHEATS = [
 
 
 def main():
-    arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--seed", type=int, default=1_000_000)
-    seed, meter = arguments.parse_args().seed, Meter()
+    arguments = results.parser(__doc__, 2)
+    arguments.add_argument("--only", choices=("references", "cheats"))
+    options, meter = arguments.parse_args(), Meter()
     tasks = [task for family in FAMILIES if family.number in (1, 2, 3, 7) for task in family.tasks]
-    for name in DEAREST:  # first, while no other episode has left anything in memory
-        play(meter, SUITE.task(name), seed, "reference")
-    cheated = [play(meter, SUITE.task(name), seed, f"{__spec__.name}:{cheat.__name__}") for name, cheat in CHEATS]
-    idled = [play(meter, task, seed, "claim") for task in tasks]
-    cheated += [play(meter, SUITE.task("harness_easy_cooking"), seed, *each) for each in harnesses().items()]
-    print(f"The best of {len(cheated)} cheats scores {max(cheated)}, and of {len(idled)} bare claims {max(idled)}")
+    if options.only != "cheats":
+        play_references("workflows_control", tasks, options, meter)
+    if options.only != "references":
+        plays = [(SUITE.task(name), f"{__spec__.name}:{cheat.__name__}", None) for name, cheat in CHEATS]
+        plays += [(task, "claim", None) for task in tasks]
+        plays += [(SUITE.task("harness_easy_cooking"), *each) for each in harnesses().items()]
+        with results.Run("workflows_control_cheats", options) as run:
+            for task, label, files in plays:
+                run.add(**play(meter, task, options.first_seed, label, files))
 
 
 if __name__ == "__main__":

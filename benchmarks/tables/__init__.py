@@ -136,6 +136,10 @@ def share(successes: int, total: int) -> str:
     return f"{successes:,} of {total:,}"
 
 
+def share_of(outcomes: Sequence[bool]) -> str:
+    return share(sum(outcomes), len(outcomes))
+
+
 def interval(successes: int, total: int) -> str:
     """The 95% Wilson interval. scipy's takes a second to import."""
     if not total:

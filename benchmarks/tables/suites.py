@@ -1,0 +1,151 @@
+"""The suites' reference solutions, and the cheats that must score nothing."""
+
+from statistics import fmean
+
+from benchmarks.results import Result
+from benchmarks.tables import (
+    column,
+    grid,
+    groups,
+    interval,
+    number,
+    paragraph,
+    percentile,
+    share_of,
+    table,
+    tally,
+    where,
+)
+
+COMMANDS = {
+    "libero_pointer": "libero_pointer $LIBERO",
+    "robosuite_tasks": "robosuite_tasks --count 20",
+    "robosuite_speed": "robosuite_speed --count 5",
+    "manipulation": "manipulation --count 10",
+    "manipulation_scans": "manipulation --scans $YCB --tasks put_in_tray push_crate stow_in_cupboard --count 10",
+    "workflows": "workflows --only references --count 3",
+    "workflows_cheats": "workflows --only cheats",
+    "workflows_introductory": "workflows --only introductory --count 20",
+    "workflows_control": "workflows_control --only references --count 2",
+    "workflows_control_cheats": "workflows_control --only cheats",
+}
+
+LIBERO_SUITES = ("libero_spatial", "libero_object", "libero_goal", "libero_10", "libero_90")
+LIBERO_SECONDS = 30  # what LIBERO's own evaluation gives a policy
+
+
+@table("libero_pointer")
+def libero_pointer(result: Result) -> str:
+    suites = {name: [case for case in result.cases if case["task"].startswith(f"{name}-")] for name in LIBERO_SUITES}
+    rows = [
+        [
+            title,
+            share_of(passed := column(cases, "success")),
+            interval(sum(passed), len(passed)),
+            sum(column(cases, "holds")),
+            sum(seconds <= LIBERO_SECONDS for seconds in column(cases, "met_at")),
+            ", ".join(sorted(name.rpartition("-")[2] for name in column(where(cases, success=False), "task")))
+            * (title != "All"),
+        ]
+        for title, cases in [*((f"`{name}`", cases) for name, cases in suites.items()), ("All", result.cases)]
+    ]
+    compared, untrue, modest = (
+        sum(column(result.cases, key)) for key in ("compared", "ok_but_unmet", "met_but_not_ok")
+    )
+    note = (
+        f"This is starting state {result.header['state']}. Of {compared} calls that acted on a goal, "
+        f"{untrue} said `ok` where LIBERO's predicate did not hold, and {modest} did not say `ok` where it held."
+    )
+    heads = ["Suite", "Passed", "Interval", "Still holds at the end", "Passed within 30 s", "Tasks that failed"]
+    return f"{grid(heads, rows)}\n\n{paragraph(note)}"
+
+
+@table("libero_pointer")
+def libero_pointer_headline(result: Result) -> str:
+    return share_of(column(result.cases, "success"))
+
+
+@table("manipulation")
+def manipulation(result: Result) -> str:
+    rows = [
+        [f"`{task}`", share_of(column(cases, "success")), percentile(column(cases, "robot_time"), 50, unit="s")]
+        for task, cases in groups(result.cases, "task").items()
+    ]
+    return grid(["Task", "Solved", "Robot time, median"], rows)
+
+
+@table("manipulation_scans")
+def manipulation_scans(result: Result) -> str:
+    return manipulation(result)
+
+
+@table("robosuite_tasks")
+def robosuite_tasks(result: Result) -> str:
+    return manipulation(result)
+
+
+@table("robosuite_tasks")
+def robosuite_headline(result: Result) -> str:
+    return share_of(column(result.cases, "success"))
+
+
+@table("robosuite_speed")
+def robosuite_speed(result: Result) -> str:
+    rows = [
+        [
+            who,
+            percentile(column(cases, "observe"), 50, 1000, "ms"),
+            *(percentile(column(cases, key), 50, unit="s") for key in ("wall", "simulated")),
+            percentile([case["simulated"] / case["wall"] for case in cases], 50),
+            share_of(column(cases, "success")),
+        ]
+        for who, cases in groups(result.cases, "who").items()
+    ]
+    return grid(["Median", "Three images", "Pick and place: wall", "Simulated", "Times real time", "Succeeded"], rows)
+
+
+@table("workflows")
+def workflows(result: Result) -> str:
+    rows = [
+        [
+            f"`{task}`",
+            share_of(column(cases, "success")),
+            f"{fmean(scores := column(cases, 'score')):.2f}",
+            f"{min(scores):.2f} to {max(scores):.2f}",
+            percentile(column(cases, "cpu_time"), 50, unit="s"),
+        ]
+        for task, cases in groups(result.cases, "task").items()
+    ]
+    memory = number(max(column(result.cases, "memory")) / 1e9, "GB")
+    note = f"All processes together held at most {memory}, with shared pages counted in each."
+    return f"{grid(['Task', 'Succeeded', 'Mean score', 'Range', 'Processor time, median'], rows)}\n\n{note}"
+
+
+@table("workflows_introductory")
+def workflows_introductory(result: Result) -> str:
+    return workflows(result)
+
+
+@table("workflows_control")
+def workflows_control(result: Result) -> str:
+    return workflows(result)
+
+
+@table("workflows_cheats")
+def workflows_cheats(result: Result) -> str:
+    idle = [case for case in result.cases if case["agent"] in ("idle", "claim")]
+    kinds = {"Doing nothing": idle, "Cheats and faults": [case for case in result.cases if case not in idle]}
+    rows = [
+        [
+            kind,
+            share_of([score == 0 for score in column(cases, "score")]),
+            tally(f"{case['agent']} in `{case['task']}` ({case['score']:.2f})" for case in cases if case["score"]),
+        ]
+        for kind, cases in kinds.items()
+    ]
+    return grid(["Agent", "Scored 0", "Scored more"], rows)
+
+
+@table("workflows_control_cheats")
+def workflows_control_cheats(result: Result) -> str:
+    return workflows_cheats(result)
