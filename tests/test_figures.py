@@ -37,6 +37,13 @@ def test_the_pages_say_what_the_result_files_do():
         assert result.header["first_seed"] is None or result.header["first_seed"] >= results.FRESH_SEEDS.start
 
 
+def test_no_table_stands_twice_and_each_command_has_its_module():
+    places = [place[2] for page in tables.PAGES for place in tables.PLACE.finditer(page.read_text())]
+    assert len(places) == len(set(places))
+    for line in tables.commands().values():
+        assert (results.ROOT / "benchmarks" / f"{line.split()[0].replace('.', '/')}.py").exists()
+
+
 def test_a_run_keeps_its_cases_and_the_command_that_repeats_it(run, monkeypatch):
     monkeypatch.setenv("BLOCKS", "/data/blocks")
     with run("--data", "/data/blocks", "--publish") as going:

@@ -50,11 +50,6 @@ def recorded_frames(result: Result) -> str:
     return grid(["What", f"All {len(result.cases)} frames", "Worst frame"], rows)
 
 
-@table("recorded_frames")
-def recorded_frames_headline(result: Result) -> str:
-    return f"{share(*(sum(column(result.cases, key)) for key in ('held', 'marks')))} marks"
-
-
 def _median_and_worst(captures: list[Case], method: str) -> list[str]:
     """A refused capture counts as three cameras with an endless error."""
     errors = np.concatenate(
