@@ -114,6 +114,12 @@ def ranked(wording: Wording, objects: Sequence[SeenObject], scores: Array) -> Ar
 
 def colour_shares(cloud: Cloud) -> dict[str, float]:
     """The share of the points that has each colour."""
+    names = colour_indices(cloud)
+    return dict(zip(COLOURS, (np.bincount(names, minlength=len(COLOURS)) / len(names)).tolist(), strict=True))
+
+
+def colour_indices(cloud: Cloud) -> Array:
+    """For each point of one object, its colour's place in `COLOURS`."""
     hue, saturation, value = cv2.cvtColor((cloud.colours / 255).astype(np.float32)[None], cv2.COLOR_RGB2HSV)[0].T
     names = np.searchsorted(list(HUES.values()), hue) % len(HUES)
     # Shade darkens a face, so brown and white are judged by the object's well lit parts.
@@ -123,7 +129,7 @@ def colour_shares(cloud: Cloud) -> dict[str, float]:
     if greyish.any():
         names[greyish] = COLOURS.index("white" if np.quantile(value[greyish], 0.8) > LIGHT else "grey")
     names[value < np.where(greyish, DARK, DARK / 2)] = COLOURS.index("black")
-    return dict(zip(COLOURS, (np.bincount(names, minlength=len(COLOURS)) / len(names)).tolist(), strict=True))
+    return names
 
 
 def main_colour(cloud: Cloud) -> str:

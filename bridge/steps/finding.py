@@ -15,7 +15,9 @@ from bridge.geometry import UP, Array, describe, triple
 from bridge.perception.inventory import Inventory
 from bridge.perception.objects import SeenObject, innermost, mask_in
 from bridge.perception.segmentation import Segmenter, hypotheses
-from bridge.perception.words import main_colour
+from bridge.perception.separation import pieces
+from bridge.perception.view import View
+from bridge.perception.words import COLOURS, colour_indices, main_colour
 from bridge.perception.world import THIN, VOXEL, World
 
 AS_ONE = "If they are one object, find it by both its colours."
@@ -73,6 +75,20 @@ def issue_object(
         score=score,
     )
     return described, masks
+
+
+def patch_of(colour: str, objects: Sequence[SeenObject], views: Sequence[View]) -> str:
+    """A sentence on the largest patch of a colour on any object, which may be a thing that touches it; or nothing."""
+    clouds = (each.part.cloud for each in objects)
+    patches = [patch for cloud in clouds for patch in pieces(cloud[colour_indices(cloud) == COLOURS.index(colour)])]
+    for patch in sorted(patches, key=len, reverse=True):
+        masks = {view.name: mask for view in views if view.fault is None and (mask := mask_in(view, patch)) is not None}
+        if masks:
+            camera = max(masks, key=lambda name: masks[name].sum())
+            u, v = innermost(masks[camera])
+            where = f"at {describe(patch.points.mean(0))}: pixel [{u:.0f}, {v:.0f}] of camera {camera}"
+            return f" Part of one is {colour}, {where}. If that is a thing which touches another, mark it there."
+    return ""
 
 
 def in_brief(found: SceneObject) -> str:

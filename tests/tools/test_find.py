@@ -1,5 +1,6 @@
 """segment and find, and their ids in other tools."""
 
+import re
 import sys
 
 import cv2
@@ -254,3 +255,13 @@ def test_a_steel_shaft_is_part_of_its_handle_and_a_mat_is_not():
     with cell_with(body("tool", [handle, shaft], (0.45, 0.1, 0), free=False), mat, pen, sensors="field") as (cell, _):
         lengths = sorted(each.size[0] for each in cell.find().objects)
     assert lengths == pytest.approx([0.08, 0.18, 0.2], abs=0.008)
+
+
+def test_a_colour_that_only_part_of_an_object_has_is_pointed_out():
+    cap = geom("box", (0.01, 0.01, 0.001), pos=(0.04, 0, 0.02), rgba=YELLOW)
+    with cell_with(body("case", [geom("box", (0.06, 0.04, 0.02), rgba=GREY), cap], (0.5, 0.1, 0.02))) as (cell, _):
+        found = cell.find("yellow ball")
+        u, v, camera = re.search(r"pixel \[(\d+), (\d+)\] of camera (\w+)", found.message).groups()
+        assert found.objects == [] and "Part of one" not in cell.find("green ball").message
+        spot = cell.mark_point(found.seen_in, camera, (int(u), int(v))).position
+        assert spot == pytest.approx((0.54, 0.1, 0.041), abs=0.005)
