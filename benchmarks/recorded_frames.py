@@ -48,7 +48,7 @@ def measure(folder, number, scale, picture):
     errors = np.linalg.norm([mark.position for mark in marks] - truths, axis=1)
     monitor, taken = CameraMonitor(backend.config), np.zeros(bare.shape, bool)
     view = monitor.views(seen, {})[CAMERA]
-    taken[view.locate(view.points(plane_of(monitor.config.table), np.inf)[0])[:2]] = True
+    taken.flat[view.raised(plane_of(monitor.config.table), np.inf)[0]] = True
     if picture is not None:
         rgb = true.rgb // 2 + 100 * bare[..., None].astype(np.uint8)
         rgb[taken & bare] = (255, 0, 0)

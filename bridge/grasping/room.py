@@ -12,6 +12,7 @@ from bridge.geometry import Array
 from bridge.grasping.sampling import WIDTH_MARGIN, GraspSamples
 from bridge.motion import distance
 from bridge.motion.gripper import GripperModel, gripper_of
+from bridge.motion.octree import Octree, subset
 from bridge.motion.shapes import fixed_shape, pack
 from bridge.perception.segmentation import Part
 from bridge.perception.world import World
@@ -41,19 +42,19 @@ def with_room(
 ) -> Iterator[GraspCandidate]:
     """Of the `chosen` samples, those at which the hand alone is clear. `alone`: if nothing stood beside the part."""
     # The surface that the object stands on is kept clear of by height, not through its noisy points.
-    grid, gripper = world.obstacles(part.floor), gripper_of(config)
+    tree, gripper = world.obstacles(part.floor), gripper_of(config)
     boxes = [fixed_shape(box) for box in (*config.fixtures, *config.keep_out) if _rises_above(box, part.floor)]
     if alone:
-        grid, boxes = distance.subset(grid, np.logical_or(*own_points(grid.points, part))), []
+        tree, boxes = subset(tree, np.logical_or(*own_points(tree.points, part))), []
     undercut = np.zeros_like(chosen) if samples.undercut is None else samples.undercut
     chosen = chosen & (samples.widths <= gripper.max_width - WIDTH_MARGIN)
     for goes_under in (False, True):
         if len(rows := np.flatnonzero(chosen & (undercut == goes_under))) == 0:
             continue
         if goes_under:
-            grid = distance.subset(grid, ~own_points(grid.points, part)[1])
+            tree = subset(tree, ~own_points(tree.points, part)[1])
         openings, room = _best_openings(
-            samples.poses[rows], samples.widths[rows], gripper, grid, pack(boxes), part.floor
+            samples.poses[rows], samples.widths[rows], gripper, tree, pack(boxes), part.floor
         )
         costs = samples.costs[rows] + TIGHT_COST * (1 - np.clip(room / AMPLE_CLEARANCE, 0, 1)) ** 2
         for index in np.flatnonzero(room >= LEAST_CLEARANCE):
@@ -88,17 +89,17 @@ def hand_at(pose: Array, width: float, gripper: GripperModel) -> Array:
 
 
 def _best_openings(
-    poses: Array, widths: Array, gripper: GripperModel, grid: distance.PointGrid, boxes: Array, floor: float
+    poses: Array, widths: Array, gripper: GripperModel, tree: Octree, boxes: Array, floor: float
 ) -> tuple[Array, Array]:
     """For each grasp, the opening that leaves the hand most room, and that room."""
     hands, pads = _open_hands(gripper)
     rows = np.ascontiguousarray(poses[:, :3].reshape(-1, 12))
     openings = _millimetres(widths[:, None] + SPARE_WIDTHS, gripper)
-    room = distance.room_for(rows, hands, openings, grid, boxes, floor + ABOVE_FLOOR, AMPLE_CLEARANCE)
+    room = distance.room_for(rows, hands, openings, tree, boxes, floor + ABOVE_FLOOR, AMPLE_CLEARANCE)
     # The pads must close through empty space, or they would pinch a neighbour or the wall of a bin as well.
     for spare in np.arange(SKIN, SPARE_WIDTHS[0], 2 * gripper.pad_thickness):
         passing = _millimetres(widths[:, None] + spare, gripper)
-        blocked = distance.room_for(rows, pads, passing, grid, boxes, -1e9, 1e-4) <= 0
+        blocked = distance.room_for(rows, pads, passing, tree, boxes, -1e9, 1e-4) <= 0
         room[blocked & (openings > passing)] = -1
     best = np.argmax(room, axis=1)
     return openings[np.arange(len(best)), best] / 1000, room.max(1)

@@ -2,19 +2,22 @@
 
 import copy
 import math
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from bridge.compiled import kernel
 from bridge.config import CellConfig
 from bridge.geometry import Array, describe, norm, triple
 from bridge.motion import distance
+from bridge.motion.broad_phase import FIRST_CHECKED, broad_phase
 from bridge.motion.contact import Collision, CollisionError, CollisionKind, furthest_point, nearest_point
-from bridge.motion.distance import CLEAR, FIXTURE, KEEP_OUT, KINDS, OUTSIDE, SEEN, SELF, TABLE
+from bridge.motion.distance import FIXTURE, KEEP_OUT, KINDS, SEEN, SELF, TABLE
+from bridge.motion.kernel_aids import plain
+from bridge.motion.octree import Octree, make_octree, subset
 from bridge.motion.robot import RobotVolume
-from bridge.motion.shapes import FINGER, HELD, fixed_shape, pack
+from bridge.motion.shapes import FINGER, HELD, Shape, fixed_shape, pack
 
 TRAVEL_MARGIN = 0.018  # metres kept in free travel; covers depth noise, unseen backs and the sampling step
 CLOSE_MARGIN = 0.001  # the least that is kept anywhere
@@ -34,25 +37,23 @@ _KINDS = {
     KEEP_OUT: CollisionKind.KEEP_OUT,
     SELF: CollisionKind.SELF,
 }
+_NO_GAPS = np.empty((0, KINDS))
 
 __all__ = ["Collision", "CollisionChecker", "CollisionError", "CollisionKind", "densify", "line"]
 
 
-@kernel
 def line(start: Array, end: Array, step: float, levers: Array) -> Array:
     """Rows of joints from one position to another, between which the robot moves about `step` metres.
 
     `levers` are the arm's `Kinematics.levers`.
     """
-    squared = 0.0
-    for joint in range(len(levers)):
-        squared += ((end[joint] - start[joint]) * levers[joint]) ** 2
-    count = max(1, math.ceil(math.sqrt(squared) / step))
-    rows = np.empty((count + 1, len(levers)))
-    for row in range(count + 1):
-        for joint in range(len(levers)):
-            rows[row, joint] = start[joint] * (1 - row / count) + end[joint] * (row / count)
-    return rows
+    count = _steps(start, end, step, levers)
+    shares = np.arange(count + 1)[:, None] / count
+    return start * (1 - shares) + end * shares
+
+
+def _steps(start: Array, end: Array, step: float, levers: Array) -> int:
+    return max(1, math.ceil(math.hypot(*((end - start) * levers).tolist()) / step))
 
 
 def densify(waypoints: Array, step: float, levers: Array) -> Array:
@@ -71,44 +72,41 @@ class CollisionChecker:
     `travelling` and `touching` give checkers with other margins.
     """
 
-    def __init__(self, config: CellConfig, robot: RobotVolume, seen: Array | distance.PointGrid, start: Array) -> None:
+    def __init__(
+        self, config: CellConfig, robot: RobotVolume, seen: Array | Octree, start: Array, solids: Sequence[Shape] = ()
+    ) -> None:
+        """`solids` are fixtures beside the cell's, in base_link. Unlike those they may be tilted, or rounded."""
         self.config = config
         self.robot = robot
         self.kinematics = robot.kinematics
         self.start = start
-        if not isinstance(seen, distance.PointGrid):
-            seen = distance.make_grid(seen)[0]
+        if not isinstance(seen, Octree):
+            seen = make_octree(seen)[0]
         # A point inside the robot is noise, or a thing it has touched; it must not pin the arm in place.
         outside = robot.gaps(start, seen.points, 2 * TOUCHING) > TOUCHING
-        self._grid = seen if outside.all() else distance.subset(seen, outside)
-        self._boxes = [*config.fixtures, *config.keep_out]
-        boxes = pack([fixed_shape(box) for box in self._boxes])
-        boxes[:, 16] = [FIXTURE] * len(config.fixtures) + [KEEP_OUT] * len(config.keep_out)
+        self._seen = seen if outside.all() else subset(seen, outside)
+        self._boxes = [(shape, FIXTURE) for shape in (*map(fixed_shape, config.fixtures), *solids)]
+        self._boxes += [(fixed_shape(box), KEEP_OUT) for box in config.keep_out]
         table = np.array([-config.table.slope[0], -config.table.slope[1], 1, config.table.height])
         here, space = self.kinematics.pose(start)[:3, 3], config.workspace
-        frames = [shape.frame for shape in robot.shapes]
-        self._switched_on = np.ones((len(frames), KINDS), bool)
-        self._switched_on[np.isin(frames, (0, 1))] = False  # the base and the shoulder only turn on the spot
+        self._switched_on = np.array([[not 0 <= shape.frame < FIRST_CHECKED] * KINDS for shape in robot.shapes])
         margins = np.where(self._switched_on, CLOSE_MARGIN, OFF)
+        self._floors, geometry = np.array([margins, margins]), self._geometry()
         self._setup = distance.Setup(
-            robot.chain,
-            robot.tool,
-            robot.packed,
-            robot.pairs,
-            boxes,
-            table / norm(table[:3]),
-            np.array([np.minimum(space.low, here - BEYOND), np.maximum(space.high, here + BEYOND)]),
-            margins,
-            np.array([margins, margins]),
-            np.zeros((2, 3 + len(start))),
-            np.zeros(2),
+            table=table / norm(table[:3]),
+            bounds=np.array([np.minimum(space.low, here - BEYOND), np.maximum(space.high, here + BEYOND)]),
+            margins=self._stacked(margins, self._floors),
+            anchors=np.zeros((2, 3 + len(start))),
+            ramp=(0.0, 0.0),
+            **geometry,
         )
-        self._setup = self._setup._replace(margins=np.minimum(margins, self._gaps(start, margins) - GIVE))
+        self._margins = np.minimum(margins, self._gaps(start, margins) - GIVE)
+        self._setup = self._setup._replace(margins=self._stacked(self._margins, self._floors))
 
     @property
     def seen(self) -> Array:
         """The points that count as obstacles, N x 3."""
-        return self._grid.points
+        return self._seen.points
 
     def travelling(self, start: Array, goal: Array) -> Self:
         """For free travel: the wide margin, easing near each end to half of what that end has."""
@@ -120,12 +118,12 @@ class CollisionChecker:
             margins=margins,
             floors=np.minimum(np.maximum(gaps / 2, EASED_MARGIN), gaps - GIVE),
             anchors=np.column_stack([tool_points, [start, goal]]),
-            ramp=np.array([CLOSE_ZONE, MARGIN_GROWTH]),
+            ramp=(CLOSE_ZONE, MARGIN_GROWTH),
         )
 
     def touching(self, parts: tuple[str, ...] = (FINGER, HELD)) -> Self:
         """For moves in which these parts may meet things. Keep-out zones still hold for them."""
-        margins = self._setup.margins.copy()
+        margins = self._margins.copy()
         rows = [shape.name in parts for shape in self.robot.shapes]
         margins[rows, SEEN] = OFF
         for kind in (TABLE, FIXTURE):
@@ -134,13 +132,13 @@ class CollisionChecker:
 
     def allowing(self, parts: tuple[str, ...]) -> Self:
         """For a caller that checks these parts against what was seen by other means."""
-        margins = self._setup.margins.copy()
+        margins = self._margins.copy()
         margins[[shape.name in parts for shape in self.robot.shapes], SEEN] = OFF
         return self._with(margins=margins)
 
     def padded(self, margin: float) -> Self:
         """A wider margin from what was seen, for the parts that are still checked against it."""
-        margins = self._setup.margins.copy()
+        margins = self._margins.copy()
         margins[margins[:, SEEN] > OFF, SEEN] = margin
         return self._with(margins=margins, floors=np.array([margins, margins]))
 
@@ -155,34 +153,46 @@ class CollisionChecker:
 
     def reshaped(self, robot: RobotVolume) -> Self:
         """The same obstacles and margins, for the robot with its fingers at another width."""
-        other = self._with(shapes=robot.packed, tool=robot.tool)
+        other = copy.copy(self)
         other.robot = robot
-        return other
+        return other._with(self._margins, **other._geometry())
 
     def tolerating(self, slack: float) -> Self:
         """With every margin this many metres smaller."""
-        return self._with(margins=self._setup.margins - slack)
+        return self._with(margins=self._margins - slack)
 
     def is_clear(self, rows: Array) -> bool:
         """Checks the rows alone, not the way between them."""
-        return self._first_fault(rows, in_order=False)[1] == CLEAR
+        return self._first_fault(rows, self._setup) < 0
 
     def clear_length(self, rows: Array) -> int:
         """How many rows are clear before the first that is not."""
-        row = self._first_fault(rows, in_order=True)[0]
+        row = self._first_fault(rows, self._setup)
         return len(rows) if row < 0 else row
+
+    def clear_share(self, ends: Array, step: float) -> float:
+        """How much of the `line` between two rows is clear, up to its last clear row: 1 for all, under 0 for none."""
+        self.robot.require_rows(ends)
+        count = _steps(ends[0], ends[1], step, self.kinematics.levers)
+        row = distance.first_fault(ends, count, self._setup, self._seen, _NO_GAPS)
+        return 1.0 if row < 0 else (row - 1) / count
 
     def first_collision(self, rows: Array) -> Collision | None:
         """The first of these joint positions that is not clear, with what meets what there."""
         rows = np.atleast_2d(rows)
-        row, code = self._first_fault(rows, in_order=True)
-        if code == CLEAR:
+        if (row := self._first_fault(rows, self._setup)) < 0:
             return None
         tcp = triple(self.kinematics.pose(rows[row])[:3, 3])
-        if code == OUTSIDE:
+        gaps = np.full(self._margins.shape, np.inf)
+        self._first_fault(rows[row], self._setup, gaps)
+        if (
+            np.isinf(gaps).all()
+            or self._first_fault(rows[row], self._setup._replace(checks=self._setup.checks[:0])) == 0
+        ):
             corners = f"{describe(self.config.workspace.low, 2)} to {describe(self.config.workspace.high, 2)}"
             return Collision("tool", CollisionKind.WORKSPACE, f"the workspace, {corners}", tcp, tcp, row)
-        index, kind = divmod(code, KINDS)
+        index = int(np.flatnonzero(np.isfinite(gaps).any(1))[-1])  # the part nearest to the fingertips
+        kind = int(np.argmax(np.isfinite(gaps[index])))
         obstacle, position = self._meeting(self.robot.placed(rows[row]), index, kind)
         return Collision(self.robot.shapes[index].name, _KINDS[kind], obstacle, triple(position), tcp, row)
 
@@ -191,10 +201,10 @@ class CollisionChecker:
         if (collision := self.first_collision(rows)) is not None:
             raise CollisionError(collision, where)
 
-    def _first_fault(self, rows: Array, in_order: bool) -> tuple[int, int]:
-        rows = np.atleast_2d(rows)
+    def _first_fault(self, rows: Array, setup: distance.Setup, gaps: Array = _NO_GAPS) -> int:
+        rows = plain(np.atleast_2d(rows))
         self.robot.require_rows(rows)
-        return distance.first_fault(rows, self._setup, self._grid, in_order)
+        return distance.first_fault(rows, 1, setup, self._seen, gaps)
 
     def _meeting(self, placed: Array, index: int, kind: int) -> tuple[str, Array]:
         """What one placed shape is too near to, and that obstacle's nearest point."""
@@ -207,22 +217,40 @@ class CollisionChecker:
             gaps = distance.point_gaps(placed[index : index + 1], self.seen, 1.0)
             return "something that the cameras see", self.seen[np.argmin(gaps)]
         if kind == SELF:
-            others = [(self.robot.shapes[other].name, placed[other]) for other in range(self._setup.pairs[index])]
+            others = [(self.robot.shapes[other].name, placed[other]) for other in range(self.robot.pairs[index])]
         else:
-            others = [
-                (box.name, row) for box, row in zip(self._boxes, self._setup.boxes, strict=True) if row[16] == kind
-            ]
+            others = [(box.name, pack([box])[0]) for box, its_kind in self._boxes if its_kind == kind]
         name, nearest = min(others, key=lambda other: distance.shape_gap(shape, other[1], 1.0))
         return name, nearest_point(nearest, shape)
 
     def _gaps(self, joints: Array, up_to: Array) -> Array:
         caps = np.where(self._switched_on, up_to + BEYOND, OFF)
-        setup = self._setup._replace(margins=caps, floors=np.array([caps, caps]))
-        gaps, frames = caps.copy(), distance.frames_for(setup.chain)
-        distance.measure(joints, setup, self._grid, frames, np.empty_like(self.robot.packed), gaps)
+        gaps = caps.copy()
+        self._first_fault(joints, self._setup._replace(margins=self._stacked(caps, np.array([caps, caps]))), gaps)
         return gaps
 
-    def _with(self, **changes: Array) -> Self:
+    def _geometry(self) -> dict[str, Any]:
+        """The fields of the setup that follow from the robot and the boxes."""
+        robot, phase = self.robot, broad_phase(self.robot, tuple(kind for _, kind in self._boxes))
+        self._first_shapes, shapes = (
+            phase.first_shapes,
+            np.vstack([phase.shapes, pack([box for box, _ in self._boxes])]),
+        )
+        return {
+            "chain": robot.chain,
+            "tool": robot.tool,
+            "shapes": shapes,
+            "checks": phase.checks,
+            "levers": phase.levers,
+        }
+
+    def _stacked(self, margins: Array, floors: Array) -> Array:
+        """A link's sphere keeps the widest of its shapes' margins."""
+        own = np.concatenate([margins[None], floors])
+        return np.concatenate([own, np.maximum.reduceat(own, self._first_shapes, axis=1)], axis=1)
+
+    def _with(self, margins: Array, floors: Array | None = None, **changes: Any) -> Self:
         other = copy.copy(self)
-        other._setup = self._setup._replace(**changes)
+        other._margins, other._floors = margins, self._floors if floors is None else floors
+        other._setup = self._setup._replace(margins=self._stacked(margins, other._floors), **changes)
         return other

@@ -50,17 +50,13 @@ class RobotVolume:
         """The packed shapes in base_link, at joints in radians."""
         joints = np.array(joints, dtype=float)
         self.require_rows(joints)
-        placed, frames = np.empty_like(self.packed), distance.frames_for(self.chain)
+        placed, frames = self.packed.copy(), np.empty((len(self.chain) + 2, 12))
         distance.place_shapes(joints, self.chain, self.tool, self.packed, frames, placed)
         return placed
 
     def gaps(self, joints: Array, points: Array, enough: float = 10.0) -> Array:
         """The signed distance to the robot of each point in base_link, in metres, up to `enough`."""
-        return distance.point_gaps(self.placed(joints), np.ascontiguousarray(points, dtype=float), enough)
-
-    def touches(self, joints: Array, points: Array, skins: Array) -> Array:
-        """Whether each point in base_link is within its own distance of the robot, in metres."""
-        return distance.touching_points(self.placed(joints), np.ascontiguousarray(points, dtype=float), skins)
+        return distance.point_gaps(self.placed(joints), points, enough)
 
     def require_rows(self, joints: Array) -> None:
         """The kernels check no bounds, so another arm's joints must not get to them."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bridge.geometry import Array, frame_from_axes, norm
+from bridge.perception.depth_kernels import NEAREST
 from bridge.perception.view import View
 
 COLOUR_CHANGE = 0.12  # in chromaticity, which shading hardly alters
@@ -23,7 +24,7 @@ def sign_of_change(
     """What shows that the surface has moved or gone; None if nothing does, as when it is hidden."""
     patch = position + PATCH @ frame_from_axes(normal, (1, 0, 0)).T
     for view in views:
-        beyond, tolerance = view.depth_beyond(patch, view.nearest_depth)
+        beyond, tolerance = view.depth_beyond(patch, NEAREST)
         if (beyond > tolerance + uncertainty + 0.001).all():
             return f"the {view.name} camera now sees {np.min(beyond) * 1000:.0f} mm past it"
         # A thing too thin for depth to miss still takes its colour with it.

@@ -1,12 +1,10 @@
 """What is left in the model of a surface that has gone: the part of its place that no camera can see."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from bridge.geometry import Array
 from bridge.perception.cloud import Cloud
+from bridge.perception.neighbours import connected, nearest_within
 from bridge.perception.persistence import COLOUR_CHANGE, chromaticity
 
 LINK = 0.006  # metres between points of one surface
@@ -22,7 +20,7 @@ def remnants(hidden: Cloud, gone: Cloud, seen: Cloud) -> Array:
     enough of its colour that is still seen.
     """
     found = np.zeros(len(hidden), bool)
-    if len(gone) < FEWEST_GONE:
+    if len(gone) < FEWEST_GONE or len(hidden) == 0:
         return found
     surfaces = _patches(gone)
     extents = np.bincount(surfaces)[surfaces]
@@ -48,15 +46,12 @@ def remnants(hidden: Cloud, gone: Cloud, seen: Cloud) -> Array:
 
 def _patches(cloud: Cloud) -> Array:
     """A label for each point: that of its connected patch of one colour."""
-    first, second = KDTree(cloud.points, balanced_tree=False).query_pairs(LINK, output_type="ndarray").T
-    hues = chromaticity(cloud.colours)
-    alike = _is_alike(hues.take(first, 0), hues.take(second, 0))
-    links = coo_array((np.ones(alike.sum(), bool), (first[alike], second[alike])), shape=(len(cloud), len(cloud)))
-    return connected_components(links, directed=False)[1]
+    return connected(cloud.points, LINK, chromaticity(cloud.colours), COLOUR_CHANGE)
 
 
 def _within(points: Array, low: Array, high: Array) -> Array:
-    return np.all((points > low) & (points < high), axis=1)
+    x, y, z = ((points[:, axis] > low[axis]) & (points[:, axis] < high[axis]) for axis in range(3))
+    return x & y & z
 
 
 def _is_alike(hues: Array, others: Array) -> Array:
@@ -65,7 +60,7 @@ def _is_alike(hues: Array, others: Array) -> Array:
 
 def _adjoins(cloud: Cloud, other: Cloud) -> tuple[Array, Array]:
     """Which points have a neighbour of their colour in the other cloud, and its index."""
-    gaps, nearest = KDTree(other.points, balanced_tree=False).query(cloud.points, distance_upper_bound=LINK)
-    close = np.isfinite(gaps)
+    nearest = nearest_within(cloud.points, other.points, LINK)
+    close = nearest >= 0
     close[close] = _is_alike(chromaticity(cloud.colours[close]), chromaticity(other.colours[nearest[close]]))
     return close, nearest

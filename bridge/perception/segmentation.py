@@ -7,8 +7,6 @@ from typing import Protocol
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from bridge import plugins
@@ -16,6 +14,7 @@ from bridge.config import CellConfig
 from bridge.geometry import UP, Array
 from bridge.perception.cloud import COLUMN, Cloud, column_tops, voxel_keys
 from bridge.perception.colour_patches import on_silhouette
+from bridge.perception.neighbours import connected
 from bridge.perception.parting import convex_body, is_printed, parting_plane
 from bridge.perception.persistence import chromaticity
 from bridge.perception.thin_parts import TableColours
@@ -81,9 +80,7 @@ def clusters(points: Array, link: float = LINK) -> Array:
     """A label for each point; -1 for strays."""
     if len(points) == 0:
         return np.empty(0, int)
-    pairs = KDTree(points, balanced_tree=False).query_pairs(link, output_type="ndarray")
-    links = coo_matrix((np.ones(len(pairs), bool), pairs.T), shape=(len(points), len(points)))
-    labels = connected_components(links, directed=False)[1]
+    labels = connected(points, link)
     is_cluster = np.bincount(labels) >= 3
     return np.where(is_cluster, np.cumsum(is_cluster) - 1, -1)[labels]
 

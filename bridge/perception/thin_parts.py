@@ -7,6 +7,7 @@ import numpy as np
 from bridge.config import Table
 from bridge.geometry import UP, Array
 from bridge.perception.cloud import Cloud
+from bridge.perception.depth_kernels import FILLED
 from bridge.perception.view import View
 
 SPACING, REACH = 0.003, 0.27  # metres
@@ -26,7 +27,7 @@ class TableColours:
         self._plain: list[tuple[View, Array, float]] = []
         samples = self._ground(SAMPLE_SPACING)
         for view in {view.name: view for view in views if view.fault is None}.values():
-            level = samples[np.abs(view.depth_beyond(samples, view.smooth_depth)[0]) < LEVEL]
+            level = samples[np.abs(view.depth_beyond(samples)[0]) < LEVEL]
             if len(level) >= MIN_SAMPLES:
                 colours = view.image.rgb[view.locate(level)[:2]].astype(float)
                 usual = np.median(colours, axis=0)
@@ -58,7 +59,7 @@ class TableColours:
         points = points[~self.shows_table(points)] if self._plain else points[:0]
         colours, is_air = np.full((len(points), 3), np.nan), np.zeros(len(points), bool)
         for view, _, _ in self._plain:
-            shown = view.depth_beyond(points, view.filled_depth)[0] > -LEVEL
+            shown = view.depth_beyond(points, FILLED)[0] > -LEVEL
             colours[shown] = view.image.rgb[view.locate(points[shown])[:2]]
             is_air |= view.sees_through(points)
         return Cloud(points, colours, np.full(len(points), TOLERANCE))[~is_air & ~np.isnan(colours[:, 0])]

@@ -3,17 +3,18 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
 
 from bridge.config import CameraCalibration, DepthCorrection, Table
 from bridge.contract import Image
-from bridge.contract.media import MAX_DEPTH
-from bridge.geometry import Array, invert, norm, transform
+from bridge.geometry import Array, invert, norm
+from bridge.motion.kernel_aids import plain
 from bridge.perception import depth_kernels
 from bridge.perception.depth_fit import terms_of
+from bridge.perception.depth_kernels import HOLE, NEAREST, RADIUS, SMOOTH
 from bridge.perception.planes import Plane, Tiles
 
 POINT_SPACING = 0.0023
@@ -23,8 +24,7 @@ LEAST_PATCHES = 5e-4  # inverse metres: more than a renderer leaves, and a fifth
 PATCHY = 1.4  # how many times its fine noise a plane's pixels must scatter, for the rest to be taken as patches
 EXACT = 3e-5  # metres of noise that no real camera gets down to
 PATCH_SIGMAS = 3.8  # of height above the table, which smoothing does not lessen in a patch
-_HOLE = 1e4  # stands for the inverse of no depth
-FLYING_REACH = 3  # pixels from a step in depth
+FLYING_REACH = RADIUS  # pixels from a step in depth
 STEEPEST = 3.2  # the tangent of an angle of incidence from which real cameras give only flying pixels
 
 
@@ -40,6 +40,12 @@ class Fault:
     has_moved: bool = False  # so its colour image misleads too
 
 
+@cache
+def _strides(count: int) -> Array:
+    """For each number up to a count, bit n - 1 says whether n divides it, for n up to 4."""
+    return ((np.arange(count)[:, None] % np.arange(1, 5) == 0) @ (1, 2, 4, 8)).astype(np.uint8)
+
+
 class View:
     """`image` is as the camera gave it, and `depth` as it should have been. Depths are metres along the axis."""
 
@@ -52,7 +58,7 @@ class View:
         self.table: Table | None = None  # as measured when this view was checked
         self.fault: Fault | None = None  # why it is not to be relied on; it then sees nothing
         self.eye = image.pose[:3, 3]
-        self._projection = image.intrinsics @ invert(image.pose)[:3]
+        self._projection = tuple((image.intrinsics @ invert(image.pose)[:3]).ravel().tolist())
 
     def checked(
         self,
@@ -64,7 +70,7 @@ class View:
     ) -> "View":
         """This image with what a `CameraMonitor` knows of its camera. With no `patch_noise` it measures its own."""
         view = copy.copy(self)
-        for derived in ("depth", "smooth_depth", "nearest_depth", "filled_depth"):
+        for derived in ("depth", "smooth_depth", "nearest_depth", "filled_depth", "_errors"):
             vars(view).pop(derived, None)
         view.correction, view.table, view.fault, view.misfit = correction, table, fault, misfit
         if patch_noise is not None:
@@ -114,10 +120,16 @@ class View:
 
     def tolerance(self, depth: Array | float) -> Array:
         """How far a point of `smooth_depth` may lie from the true surface."""
-        error = self.misalignment(depth)
-        if self.correction is not None or self.misfit:
-            error = np.sqrt(np.square(error) + np.square(self.bias(depth)))
-        return 0.001 + 2.0 * self.noise(depth) + 2.0 * error
+        base, noise, least_noise, squared_shift, squared_share = self._errors
+        squared = np.square(depth)
+        return base + np.maximum(noise * squared, least_noise) + np.sqrt(squared_shift + squared_share * squared)
+
+    @cached_property
+    def _errors(self) -> depth_kernels.Errors:
+        """A tolerance is a millimetre, twice the noise, and twice what misalignment and bias come to together."""
+        shift, turn = self.calibration.position_sigma, self.calibration.rotation_sigma
+        noise = float(np.hypot(self.fine_noise, self.patch_noise))
+        return 0.001, 2 * noise, NOISE_FLOOR, 4.0 * shift**2, 4 * (turn**2 + float(self.bias(1.0)) ** 2)
 
     @cached_property
     def _ray_steps(self) -> tuple[Array, Array]:
@@ -128,41 +140,37 @@ class View:
 
     @cached_property
     def depth(self) -> Array:
-        depth = np.ascontiguousarray(self.image.depth, np.float32)
+        depth = plain(self.image.depth, np.float32)
         if self.fault is not None:
             return np.zeros_like(depth)
         if self.correction is None:
             return depth
-        return depth_kernels.corrected(depth, *self._ray_steps, terms_of(self.correction).astype(np.float32))
+        true = np.empty_like(depth)
+        depth_kernels.correct(depth, *self._ray_steps, terms_of(self.correction).astype(np.float32), true)
+        return true
 
     @cached_property
     def smooth_depth(self) -> Array:
         """Depth with noise averaged down, edges kept, and flying pixels dropped."""
-        depth = self.depth
+        depth, width = self.depth, self.depth.shape[1] + 2 * RADIUS
         if self.patch_noise:
-            depth = self._without_flying_pixels(depth)
+            lines, kept = np.zeros((4, width), np.float32), np.empty_like(depth)
+            lines[:2] = HOLE
+            depth_kernels.drop_flying_pixels(
+                depth, STEEPEST / self.image.intrinsics[0, 0], self.fine_noise / 2, lines, kept
+            )
+            depth = kept
         if self.fine_noise < LEAST_NOISE:
             return depth
-        with np.errstate(divide="ignore"):
-            inverse = np.minimum(1 / depth, _HOLE).ravel()
-        for stride in (1, depth.shape[1]):
-            inverse = depth_kernels.smoothed_along(inverse, stride, 7.5 * self.fine_noise)
-        return cv2.threshold(1 / inverse.reshape(depth.shape), 2 / _HOLE, 0, cv2.THRESH_TOZERO)[1]
+        smooth = np.empty_like(depth)
+        depth_kernels.smooth(depth, np.float32((7.5 * self.fine_noise) ** 2), np.full((9, width), HOLE), smooth)
+        return smooth
 
-    def _without_flying_pixels(self, depth: Array) -> Array:
-        """Next neighbours show a small step, and those further off a large one that has holes in it."""
-        solid, kept = np.where(depth > 0, depth, np.float32(MAX_DEPTH)), depth
-        for radius in (1, FLYING_REACH):
-            window, steepest = np.ones((2 * radius + 1,) * 2, np.uint8), radius * STEEPEST / self.image.intrinsics[0, 0]
-            ends = cv2.erode(solid, window), cv2.dilate(depth, window)
-            kept = depth_kernels.without_flying_pixels(kept, *ends, steepest, self.fine_noise * radius / 2)
-        return kept
-
-    def beside(self, points: Array, others: Array) -> Array:
-        """Which points appear so near to one of the others that they may be its flying pixels."""
+    def beside(self, pixels: Array, others: Array) -> Array:
+        """Which pixels are so near to one of the others that they may be its flying pixels. Both are flat indices."""
         marked = np.zeros(self.image.depth.shape, np.uint8)
-        marked[self.locate(others)[:2]] = 1
-        return cv2.dilate(marked, np.ones((2 * FLYING_REACH + 3,) * 2, np.uint8))[self.locate(points)[:2]] > 0
+        marked.ravel()[others] = 1
+        return cv2.dilate(marked, np.ones((2 * FLYING_REACH + 3,) * 2, np.uint8)).take(pixels) > 0
 
     @cached_property
     def nearest_depth(self) -> Array:
@@ -177,22 +185,31 @@ class View:
 
     def locate(self, points: Array) -> tuple[Array, Array, Array, Array]:
         """Each point's pixel row and column, its depth, and whether it is in the image."""
-        return depth_kernels.project(np.ascontiguousarray(points, float), self._projection, *self.image.depth.shape)
+        height, width = self.image.depth.shape
+        pixels, depths = np.empty((2, len(points)), np.int64), np.empty(len(points))
+        depth_kernels.project(plain(points), self._projection, height, width, pixels, depths)
+        return np.maximum(pixels[0], 0), pixels[1], depths, pixels[0] >= 0
 
-    def depth_beyond(self, points: Array, depth_image: Array) -> tuple[Array, Array]:
-        """How far the seen surface lies behind each point (NaN if none is seen), and the tolerance on that."""
-        rows, columns, depth, inside = self.locate(points)
-        measured = depth_image[rows, columns]
-        return np.where(inside & (measured > 0), measured - depth, np.nan), self.tolerance(depth)
+    def depth_beyond(self, points: Array, reading: int = SMOOTH) -> tuple[Array, Array]:
+        """How far the seen surface lies behind each point (NaN if none is seen), and the tolerance on that.
+
+        FILLED and NEAREST read the image as `filled_depth` and `nearest_depth` have it, without making those.
+        """
+        found = np.empty((2, len(points)))
+        points = plain(points)
+        depth_kernels.probe(points, self._projection, self.smooth_depth, reading, self._errors, found)
+        return found[0], found[1]
 
     def sees_through(self, points: Array, slack: Array | float = 0.0) -> Array:
         """Whether each point is in free space, and would be even if it were `slack` metres off."""
-        beyond, tolerance = self.depth_beyond(points, self.nearest_depth)
+        beyond, tolerance = self.depth_beyond(points, NEAREST)
         through = beyond > tolerance + slack
-        if np.any(slack):
+        if np.any(slack) and through.any():
+            slack = np.broadcast_to(slack, len(points))
             for sideways in (*self.image.pose[:3, :2].T, *-self.image.pose[:3, :2].T):
-                moved = (points + np.outer(slack, sideways))[through]
-                through[through] = self.depth_beyond(moved, self.nearest_depth)[0] > tolerance[through]
+                rows = np.flatnonzero(through)
+                moved = points[rows] + np.outer(slack[rows], sideways)
+                through[rows] = self.depth_beyond(moved, NEAREST)[0] > tolerance[rows]
         return through
 
     def surface_towards(self, points: Array) -> Array:
@@ -202,29 +219,27 @@ class View:
         return self.eye + (points - self.eye) * np.where(inside & (measured > 0), measured / depth, np.nan)[:, None]
 
     def sees_surface_at(self, points: Array) -> Array:
-        beyond, tolerance = self.depth_beyond(points, self.smooth_depth)
+        beyond, tolerance = self.depth_beyond(points)
         return np.abs(beyond) <= tolerance + 0.002
 
-    def points(self, plane: Array, reach: float) -> tuple[Array, Array, Array]:
-        """Positions, colours and tolerances of the pixels that stand clear above a plane (normal, offset)."""
-        depth, pose, (across, down) = self.smooth_depth, self.image.pose, self._ray_steps
-        height, ranges = plane[:3] @ self.eye - plane[3], np.arange(0.005, MAX_DEPTH, 0.01)
-        # An error along a ray moves a point of the plane up by the eye's height over the range.
-        in_patches = abs(height) * np.hypot(PATCH_SIGMAS * self.patch_noise * ranges, 2 * self.bias(1.0))
-        least = np.maximum(0.0005 + 0.75 * self.tolerance(ranges), in_patches).clip(0.0015)
-        local = np.append(plane[:3] @ pose[:3, :3], height).astype(np.float32)
-        pixels = depth_kernels.raised_pixels(
-            depth, across, down, local, least, POINT_SPACING * self.image.intrinsics[0, 0]
+    def raised(self, plane: Array, reach: float) -> tuple[Array, Array, Array]:
+        """The pixels that stand clear above a plane (normal, offset), within `reach` metres of the base.
+
+        Returns their flat indices, their positions in base_link, and their tolerances.
+        """
+        depth, pose, height = self.smooth_depth, self.image.pose, plane[:3] @ self.eye - plane[3]
+        # Raised means by 1.5 mm, by 0.5 mm and most of the tolerance, and by what patches of noise and a bias could
+        # do: an error along a ray moves a point of the plane up by the eye's height over the range.
+        in_patches = np.square([height * PATCH_SIGMAS * self.patch_noise, height * 2 * self.bias(1.0)])
+        limits = 0.0015, 0.0005, 0.75, *in_patches, POINT_SPACING * self.image.intrinsics[0, 0], reach**2
+        local, errors, limits = (
+            tuple(np.array(each, np.float32)) for each in ([*plane[:3] @ pose[:3, :3], height], self._errors, limits)
         )
-        rows, columns = np.divmod(pixels, depth.shape[1])
-        ranges = depth.take(pixels).astype(float)
-        positions = transform(pose, np.column_stack([across[columns] * ranges, down[rows] * ranges, ranges]))
-        near = np.flatnonzero(np.einsum("ij,ij->i", positions, positions) < reach**2)
-        return (
-            positions.take(near, 0),
-            self.image.rgb.reshape(-1, 3).take(pixels[near], 0),
-            self.tolerance(ranges[near]),
-        )
+        found = np.empty(depth.size, np.int32), np.empty((depth.size, 3)), np.empty(depth.size)
+        scratch = _strides(max(depth.shape)), np.empty(depth.shape[1], np.uint8)
+        placing = tuple(pose[:3].astype(float).ravel().tolist())
+        count = depth_kernels.raise_points(depth, *self._ray_steps, placing, local, errors, limits, *scratch, *found)
+        return found[0][:count], found[1][:count], found[2][:count]
 
 
 def sight(views: Sequence[View], points: Array, slack: Array | float = 0.0) -> tuple[Array, Array]:

@@ -71,7 +71,7 @@ def _measure(config: "CellConfig", seen: "Observation") -> tuple[float, tuple["A
 
     monitor = CameraMonitor(config)
     (view,) = monitor.views(seen, {}).values()
-    return float(view.noise(1.0)), view.locate(view.points(plane_of(monitor.config.table), REACH)[0])[:2]
+    return float(view.noise(1.0)), view.locate(view.raised(plane_of(monitor.config.table), REACH)[1])[:2]
 
 
 def _save(path: Path, rgb: "Array", standing: tuple["Array", "Array"]) -> None:
