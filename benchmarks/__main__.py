@@ -1,6 +1,6 @@
 """Runs published benchmarks on fresh seeds, each in a process of its own, and then rewrites the manual's tables.
 
-With no name it runs all of them, but for those whose data folder is not named in the environment.
+With no name it runs all of them, but for those that need a variable, such as $YCB, which is not set.
 Options after the names, such as --count, go to the benchmarks, in place of their published values.
 """
 
@@ -29,7 +29,7 @@ for name in options.names or COMMANDS:
     if options.list:
         continue
     if missing := [variable for variable in re.findall(r"\$(\w+)", COMMANDS[name]) if variable not in os.environ]:
-        print(f"  not run: set {' and '.join(missing)} to the data's folder")
+        print(f"  not run: set {' and '.join(missing)} in the environment")
         failed += [name] if options.names else []
         continue
     kept = [part for part in re.split(" (?=--)", COMMANDS[name]) if part.split()[0] not in passed_on]

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.evaluation import armbridge, seeds
+from benchmarks import results
+from benchmarks.evaluation import armbridge
 from bridge.evaluation.results.files import load_results
 
 EPISODES = 12
-SWEEP = ("eval", "manipulation", "--task", "put_in_tray", "--seeds", seeds(EPISODES), "--workers", 2, "--no-reports")
+SWEEP = ("eval", "manipulation", "--task", "put_in_tray", "--workers", 2, "--no-reports")
 UNRULY = """
 import itertools, os, time
 from bridge.suites.manipulation import SUITE
@@ -53,37 +54,37 @@ def differing(first, second):
     return [one for one, two in pairs if one.differences(two)]
 
 
-def kills(folder, whole):
-    command = [sys.executable, "-m", "bridge.cli", *map(str, SWEEP), "--out", folder]
+def kills(arguments, folder, whole):
+    command = [sys.executable, "-m", "bridge.cli", *map(str, arguments), "--out", folder]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as sweep:
         await_episodes(sweep, folder, 3)
         max(psutil.Process(sweep.pid).children(recursive=True), key=lambda each: each.memory_info().rss).kill()
         await_episodes(sweep, folder, 7)
         sweep.kill()
     finished = closed_journals(folder)
-    armbridge(*SWEEP, "--out", folder)
+    armbridge(*arguments, "--out", folder)
     repeated = sum(not file.exists() or file.read_text() != text for file, text in finished.items())
-    print(f"a worker and then the sweep were killed, with {len(finished)} of {EPISODES} episodes finished")
-    print(f"  lost or repeated: {repeated}; unlike the undisturbed sweep's: {len(differing(folder, whole))}")
-    print(f"  rescored: {armbridge('rescore', folder)[0]}", flush=True)
+    return {"finished": len(finished), "lost_or_repeated": repeated, "different": len(differing(folder, whole))}
 
 
-def unruly_agent(folder, whole):
+def unruly_agent(arguments, folder, whole):
     agent = folder.with_name("unruly.py")
     agent.write_text(UNRULY.format(folder=folder.parent))
-    armbridge(*SWEEP, "--out", folder, "--agent", f"{agent}:solve", "--max-seconds", 60)
+    armbridge(*arguments, "--out", folder, "--agent", f"{agent}:solve", "--max-seconds", 60)
     passed = sum(episode.success for episode in load_results(folder).episodes)
     expected = sum(episode.success for episode in load_results(whole).episodes)
     endings = sorted(episode.ending for episode in load_results(folder).episodes if not episode.success)
-    print(f"an agent that hung, crashed and flooded once each passed {passed}, against {expected}; failed: {endings}")
+    return {"passed": passed, "undisturbed": expected, "endings": endings}
 
 
 def main():
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        armbridge(*SWEEP, "--out", folder / "whole")
-        kills(folder / "killed", folder / "whole")
-        unruly_agent(folder / "unruly", folder / "whole")
+    options = results.parser(__doc__).parse_args()
+    arguments = (*SWEEP, "--seeds", f"{options.first_seed}-{options.first_seed + EPISODES - 1}")
+    with results.Run("evaluation_faults", options, episodes=EPISODES) as run, tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        armbridge(*arguments, "--out", folder / "whole")
+        run.add(fault="kills", **kills(arguments, folder / "killed", folder / "whole"))
+        run.add(fault="agent", **unruly_agent(arguments, folder / "unruly", folder / "whole"))
 
 
 if __name__ == "__main__":

@@ -97,6 +97,7 @@ def main():
         "robosuite": robosuite_episode,
     }
     shared.warm_up()
+    robosuite_episode(0)  # it has kernels to compile too
     with results.Run("robosuite_speed", options) as run:
         for seed in results.seeds(options):
             for who, play in contenders.items():

@@ -5,7 +5,6 @@ Harbor needs Python 3.12: `uv venv -p 3.12 harbor && uv pip install -p harbor 'h
 run here, with a folder standing for /.
 """
 
-import argparse
 import json
 import os
 import shutil
@@ -15,24 +14,25 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks import results
 from bridge.evaluation.harbor import layout
 
 LOADER = """
-import sys
+import json, sys
+from importlib.metadata import version
 from pathlib import Path
 from harbor.lint.models import DEFAULT_RULES
 from harbor.lint.task import lint_task
 from harbor.models.task.task import Task
 from harbor.models.task.verifier_mode import resolve_verifier_environment_definition as verifier_of
 
-folders, clean = sorted(Path(sys.argv[1]).glob("*/*")), 0
-for folder in folders:
+findings = {}
+for folder in sorted(Path(sys.argv[1]).glob("*/*")):
     task = Task(folder)
     assert Task.is_valid_dir(folder) and verifier_of(task.config, task.paths).directory.name == "tests", folder
-    for finding in (findings := lint_task(folder, selected_rules=DEFAULT_RULES)):
-        print(folder.name, finding.rule, finding.message)
-    clean += not findings
-print(f"Harbor loads {len(folders)} tasks, and its linter has no finding in {clean}")
+    found = lint_task(folder, selected_rules=DEFAULT_RULES)
+    findings[f"{folder.parent.name}/{folder.name}"] = [f"{each.rule}: {each.message}" for each in found]
+print(json.dumps({"harbor": version("harbor"), "findings": findings}))
 """
 TOOLS = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
@@ -57,23 +57,23 @@ def play_by_scripts(task, root, agent=("sh", "solution/solve.sh")):
 
 
 def main():
-    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments = results.parser(__doc__)
     arguments.add_argument("--python", required=True, help="one that has Harbor")
     arguments.add_argument("--suites", nargs="*", default=["workflows", "manipulation", "lab"])
     arguments.add_argument("--play", nargs="*", default=["workflows/leader_arms", "manipulation/put_in_tray"])
-    arguments.add_argument("--seed", default=1_000_000)
     options = arguments.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
+    with results.Run("workflows_harbor", options) as run, tempfile.TemporaryDirectory() as scratch:
         exported = Path(scratch, "tasks")
         for suite in options.suites:
-            armbridge_eval(suite, "--seeds", options.seed, "--harbor", exported / suite)
-        subprocess.run([options.python, "-c", LOADER, exported], check=True)
+            armbridge_eval(suite, "--seeds", options.first_seed, "--harbor", exported / suite)
+        loaded = subprocess.run([options.python, "-c", LOADER, exported], check=True, stdout=subprocess.PIPE)
+        run.add(**json.loads(loaded.stdout.splitlines()[-1]))
         different = 0
         for number, (suite, task) in enumerate(each.split("/") for each in options.play):
             reward = play_by_scripts(exported / suite / f"{task}-001", Path(scratch, f"root{number}"))
-            same = ("--task", task, "--seeds", options.seed, "--workers", 1, "--no-reports")
+            same = ("--task", task, "--seeds", options.first_seed, "--workers", 1, "--no-reports")
             score = armbridge_eval(suite, *same, "--out", Path(scratch, f"sweep{number}"))["episodes"][0]["score"]
-            print(f"{suite}/{task}: test.sh gives {reward}, and armbridge eval {score}", flush=True)
+            run.add(task=task, reward=reward, score=score)
             different += reward != score
     sys.exit(different)
 

@@ -1,4 +1,4 @@
-"""The suites' reference solutions, and the cheats that must score nothing."""
+"""The suites' reference solutions, the cheats that must score nothing, and sweeps that meet faults."""
 
 from statistics import fmean
 
@@ -28,6 +28,8 @@ COMMANDS = {
     "workflows_introductory": "workflows --only introductory --count 20",
     "workflows_control": "workflows_control --only references --count 2",
     "workflows_control_cheats": "workflows_control --only cheats",
+    "workflows_harbor": "workflows_harbor --python $HARBOR_PYTHON --suites workflows manipulation",
+    "evaluation_faults": "evaluation_faults",
 }
 
 LIBERO_SUITES = ("libero_spatial", "libero_object", "libero_goal", "libero_10", "libero_90")
@@ -149,3 +151,30 @@ def workflows_cheats(result: Result) -> str:
 @table("workflows_control_cheats")
 def workflows_control_cheats(result: Result) -> str:
     return workflows_cheats(result)
+
+
+@table("workflows_harbor")
+def workflows_harbor(result: Result) -> str:
+    loaded, *played = result.cases
+    clean = share_of([not found for found in loaded["findings"].values()])
+    rows = [[f"Tasks that Harbor {loaded['harbor']} loads, in which its linter finds nothing", clean]]
+    rows += [
+        [f"`{case['task']}`: the reward, and the score of `eval`", f"{case['reward']}, {case['score']}"]
+        for case in played
+    ]
+    return grid(["What", "Result"], rows)
+
+
+@table("evaluation_faults")
+def evaluation_faults(result: Result) -> str:
+    rows = [
+        [
+            f"A worker is killed, and then the sweep, with {case['finished']} episodes finished",
+            f"{case['lost_or_repeated']} lost or repeated; {case['different']} unlike an undisturbed sweep's",
+        ]
+        for case in where(result.cases, fault="kills")
+    ]
+    for case in where(result.cases, fault="agent"):
+        passed = f"It passes {case['passed']}, against {case['undisturbed']} undisturbed"
+        rows.append(["An agent hangs, crashes and floods once each", passed])
+    return grid([f"In {result.header['episodes']} episodes of `put_in_tray`", "Result"], rows)
