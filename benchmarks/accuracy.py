@@ -16,18 +16,18 @@ TABLE_SPOTS = 4
 
 
 def mark_errors(backend, cell, random):
-    """(error, stated uncertainty) for a random pixel of each thing, and of the table, in each camera.
+    """(error, stated uncertainty) for a random pixel of each object, and of the table, in each camera.
 
     Both are None for a mark that is refused.
     """
     model, data, seen = backend.model, backend.data, cell.observe()
     for camera, image in seen.images.items():
-        things = [
+        objects = [
             truth.visible_pixels(model, data, camera, name)
             for name in ("target", *(f"other{i}" for i in range(NEIGHBOURS)))
         ]
         spots = random.uniform((0.3, -0.35, 0), (0.7, 0.35, 0), (TABLE_SPOTS, 3))
-        pixels = [random.choice(pixels) for pixels in things if len(pixels)] + [
+        pixels = [random.choice(pixels) for pixels in objects if len(pixels)] + [
             np.rint(image.project(spot)) for spot in spots
         ]
         axes = data.camera(camera).xmat.reshape(3, 3) * (1, -1, -1)

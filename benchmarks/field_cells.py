@@ -1,6 +1,6 @@
 """`armbridge calibrate`, then `armbridge demo`, on virtual cells with field errors and roughly guessed camera poses.
 
-Each seed is one cell, started twice: with the boards, and with the demo's things. The simulator's truth judges.
+Each seed is one cell, started twice: with the boards, and with the demo's objects. The simulator's truth judges.
 """
 
 import json

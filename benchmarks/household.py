@@ -1,4 +1,4 @@
-"""Write meshes of household things at varied sizes, for developing on shapes like those of the scanned sets.
+"""Write meshes of household objects at varied sizes, for developing on shapes like those of the scanned sets.
 
 `benchmarks.scanned` and `SimBackend(scene=FOLDER)` read the folder.
 """

@@ -19,7 +19,7 @@ from bridge.robot_backend.recorded.images import read_images
 
 DEVELOPED_ON = (0, 3, 6)  # of the nine frames named above
 THING = 0.025  # metres from the plane. Noise never reaches so far, and the product's own thresholds are far lower.
-MARGIN = 20  # pixels round a thing or a hole that are not called bare
+MARGIN = 20  # pixels round an object or a hole that are not called bare
 MARKS = 200
 
 

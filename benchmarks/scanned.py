@@ -26,7 +26,7 @@ from bridge.sim_backend.scenes.scanned.objects import load_object
 
 OPPOSED = np.cos(np.radians(15))
 SOME_SURFACE = 0.02  # the share of an object's surface that must face another part, within the hand's opening
-SAME_HEIGHT = 0.003  # metres: a round thing that has turned, with its centre of mass as high as before, has not fallen
+SAME_HEIGHT = 0.003  # metres: a round object that has turned, with its centre of mass as high as before, has not fallen
 CLEARING_SPOT, FAR_SIDE = (0.5, -0.35, 0.0), -0.17  # metres; an object is cleared once its y is less
 TRIES = 3  # calls of grasp on one object of a heap that may move the arm
 

@@ -1,4 +1,4 @@
-"""What the benchmarks share: seed ranges, intervals, and a way to point at things."""
+"""What the benchmarks share: seed ranges, intervals, and a way to point at objects."""
 
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from io import StringIO

@@ -80,9 +80,9 @@ class Yielding:
 @dataclass(frozen=True)
 class Holding:
     force: float = 80.0
-    light_force: float = 30.0  # a hard grip rolls a light thing over, or squeezes it out
+    light_force: float = 30.0  # a hard grip rolls a light object over, or squeezes it out
     slight_bite: float = 0.016  # of the pads over an object, below which it may
-    densest: float = 7800.0  # kg/m^3 that a thing is taken to have before it is weighed: steel's
+    densest: float = 7800.0  # kg/m^3 that an object is taken to have before it is weighed: steel's
     force_per_kilogram: float = 160.0  # holds at a friction of 0.4 and 1 g, with a margin of six for twisting
     friction: float = 0.4  # the least that is counted on
     contact_radius: float = 0.005  # at which a pad's friction resists a turn
@@ -173,7 +173,7 @@ class Placing:
     touch_per_kilogram: float = 2.0
     expected_within: float = 0.003  # of the expected height, a touch needs no further proof
     probe: float = 0.003  # by which the hand rises to see whether a touch goes away
-    pressing_on: tuple[float, ...] = (4.0, 8.0, 12.0)  # more than a touch, as a thing that lands on one end lies down
+    pressing_on: tuple[float, ...] = (4.0, 8.0, 12.0)  # more than a touch, as an object that lands on one end lies down
     borne_share: float = 0.4  # of the touch that must go then
     repeats_within: float = 0.001  # or of the touch before, which drift does not repeat
     searches: int = 3

@@ -25,8 +25,8 @@ COARSE = (0.15, 0.1, 0.1, 0.07, 0.07, 0.05, 0.05, 0.035, 0.035, 0.025, 0.025, 0.
 FINE = (0.015, 0.01, 0.007, 0.004, 0.003, 0.003)
 REACH = 1.2  # metres from the base within which the table is trusted to be flat
 SURFACE_ERROR = 0.0005  # metres, of the meshes and the table
-WORTH = {"arm": 200, "table": 400, "things": 30, "level": 10}  # independent samples
-COVERED = 0.012  # metres: a flat thing lower than this passes for the table
+WORTH = {"arm": 200, "table": 400, "objects": 30, "level": 10}  # independent samples
+COVERED = 0.012  # metres: a flat object lower than this passes for the table
 TABLE_TILT = np.radians(0.04)  # how well its slope is known
 MAT = 0.006  # metres: how much the table's apparent height says, as something flat may cover it
 
@@ -181,7 +181,7 @@ class Alignment:
         normals[level] = UP
         valid = (measured[:, 2] > 0) & (np.linalg.norm(offsets, axis=1) < 3 * (gate + noise))
         valid &= (towards * normals).sum(1) > 0.35 * np.linalg.norm(towards, axis=1)
-        for keep, worth in ((valid & level, WORTH["level"]), (valid & ~level, WORTH["things"])):
+        for keep, worth in ((valid & level, WORTH["level"]), (valid & ~level, WORTH["objects"])):
             design = self._design(scan, measured[keep], normals[keep]) - self._design(other, seen[keep], normals[keep])
             yield _weighted(design, (offsets * normals)[keep].sum(1), noise[keep], gate, worth, scan)
 

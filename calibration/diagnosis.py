@@ -109,9 +109,9 @@ def _try_unknowns(views: Sequence[Linearised], extras: Sequence[Array], concerne
 
 def _moves(bundle: Bundle, views: Sequence[Linearised]) -> Iterator[tuple[_Trial, str, int]]:
     """For each board and camera, and each pose: suppose that it moved just before. Yields what fits."""
-    things = [(f"the {role} board", columns) for role, columns in bundle.board_columns.items()]
-    things += [(f"camera {name!r}", columns) for name, columns in bundle.camera_columns.items()]
-    for label, columns in things:
+    parts = [(f"the {role} board", columns) for role, columns in bundle.board_columns.items()]
+    parts += [(f"camera {name!r}", columns) for name, columns in bundle.camera_columns.items()]
+    for label, columns in parts:
         own = [view for view in views if view.jacobian[..., columns].any()]
         for shot in sorted({view.sighting.shot for view in own})[3:-2]:
             extras = [view.jacobian[..., columns][..., :6] * (view.sighting.shot >= shot) for view in own]

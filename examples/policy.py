@@ -1,4 +1,4 @@
-"""A learned policy as one guarded action: hover above the yellow thing, steering by the wrist camera alone.
+"""A learned policy as one guarded action: hover above the yellow object, steering by the wrist camera alone.
 
 It is a linear map, cloned from demonstrations. Put a network in `steer`, and nothing else changes.
 

@@ -60,14 +60,14 @@ def encode(pictures: Sequence[Picture]) -> list[tuple[str, str]]:
     return [(kind, base64.b64encode(data).decode()) for kind, data in encoded]
 
 
-def _compress(rgb: Array, most_bytes: int) -> tuple[str, bytes]:
+def _compress(rgb: Array, max_bytes: int) -> tuple[str, bytes]:
     import cv2
 
-    if len(data := encode_png(rgb)) <= most_bytes:
+    if len(data := encode_png(rgb)) <= max_bytes:
         return "image/png", data
     for quality in (92, 75, 50, 25):
         data = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
-        if len(data) <= most_bytes:
+        if len(data) <= max_bytes:
             break
     return "image/jpeg", data
 

@@ -117,9 +117,9 @@ class MoveItPlanner:
             for link in standing(self._names):
                 scene.allowed_collision_matrix.set_entry(name, link, True)
         if held := held_shapes(checker):
-            thing = _collision_object("held", self._names.tool, held, 0.0)
+            solid = _collision_object("held", self._names.tool, held, 0.0)
             scene.process_attached_collision_object(
-                AttachedCollisionObject(link_name=self._names.tool, object=thing, touch_links=list(hand(self._names)))
+                AttachedCollisionObject(link_name=self._names.tool, object=solid, touch_links=list(hand(self._names)))
             )
         return scene
 
@@ -185,10 +185,10 @@ def _log_before_rclcpp(folder: Path) -> None:
 def _collision_object(name: str, frame: str, shapes: Sequence[Shape], padding: float) -> Any:
     from moveit_msgs.msg import CollisionObject
 
-    thing = CollisionObject(id=name, operation=CollisionObject.ADD)
-    thing.header.frame_id = frame
-    _fill(thing, shapes, padding)
-    return thing
+    solid = CollisionObject(id=name, operation=CollisionObject.ADD)
+    solid.header.frame_id = frame
+    _fill(solid, shapes, padding)
+    return solid
 
 
 def _fill(message: Any, shapes: Sequence[Shape], padding: float) -> None:

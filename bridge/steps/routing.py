@@ -99,7 +99,7 @@ def plan_route(scene: PlanningScene, route: Route, free: bool) -> Array:
         require_reachable(scene.config, scene.kinematics, route.pose(corner), joints)
     for first, second in pairwise(route.corners):
         try:
-            legs.append(_leg(checker, route, joints, np.array([first, second]), wary=free))
+            legs.append(_leg(checker, route, joints, np.array([first, second]), padded=free))
         except CannotDo as problem:
             if not free or problem.code == Code.BAD_REQUEST:
                 raise
@@ -108,8 +108,8 @@ def plan_route(scene: PlanningScene, route: Route, free: bool) -> Array:
     return blend(legs, checker.travelling(checker.start, joints), ROUTING.corner)
 
 
-def _leg(checker: CollisionChecker, route: Route, joints: Array, corners: Array, wary: bool) -> Array:
-    """`wary` keeps the margin of free travel."""
+def _leg(checker: CollisionChecker, route: Route, joints: Array, corners: Array, padded: bool) -> Array:
+    """`padded` keeps the margin of free travel."""
     legs: list[Array] = []
     for pair in pairwise(corners):
         path, problem = route.followed(checker.kinematics, legs[-1][-1] if legs else joints, np.array(pair))
@@ -118,7 +118,7 @@ def _leg(checker: CollisionChecker, route: Route, joints: Array, corners: Array,
         checker.require_clear(path, "On the way")
         legs.append(path)
     travelling = checker.travelling(joints, legs[-1][-1])
-    if wary:
+    if padded:
         travelling.require_clear(np.vstack(legs), "On the way")
     return blend(legs, travelling)
 
@@ -132,7 +132,7 @@ def _detour(
     for way in (route, *([] if route.exact or len(route.via) else [_other_way_round(route)])):
         for corners in _detours(ends):
             try:
-                return _leg(checker, way, joints, corners, wary=len(corners) > 2)
+                return _leg(checker, way, joints, corners, padded=len(corners) > 2)
             except CannotDo:
                 continue
     kind = "level way" if route.level else "way that turns like this"

@@ -1,4 +1,4 @@
-"""Tasks that move loose things: spatial relations, stacking, sorting and weighing."""
+"""Tasks that move loose objects: spatial relations, stacking, sorting and weighing."""
 
 import numpy as np
 

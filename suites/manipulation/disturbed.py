@@ -17,7 +17,7 @@ WARNING = "Things may be moved while you work."
 
 @dataclass
 class Shove:
-    """A step hook that slides a thing across the table, as a hand would, when `cue` is first true."""
+    """A step hook that slides an object across the table, as a hand would, when `cue` is first true."""
 
     name: str
     by: Array

@@ -1,4 +1,4 @@
-"""Things for everyday chores, drawn at random: doors, lids, vessels, boards and sockets. Metres in base_link."""
+"""Objects for everyday chores, drawn at random: doors, lids, vessels, boards and sockets. Metres in base_link."""
 
 from dataclasses import dataclass
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""Laying out one scene: where things go, and their colours, sizes, masses and friction."""
+"""Laying out one scene: where objects go, and their colours, sizes, masses and friction."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -123,7 +123,7 @@ class Layout:
         return item
 
     def bystanders(self) -> list[Check]:
-        """Things that the instruction does not name, and the rules that they stay where they are."""
+        """Objects that the instruction does not name, and the rules that they stay where they are."""
         count = min(self.random.integers(1, 4) if self.hidden else 1, len(self._spare_colours))
         items = [self.loose(str(self.random.choice(("block", "cylinder")))) for _ in range(count)]
         return [undisturbed(item.name, item.position) for item in items]

@@ -50,7 +50,7 @@ CRATE = Role((0.085, 0.15), 0.17, (0.025, 0.09))
 
 
 def scanned(layout: Layout, role: Role, at: Array | None = None, lying: bool = False) -> Item | None:
-    """None if the layout has no folder of scans. It is painted, since an instruction names things by colour."""
+    """None if the layout has no folder of scans. It is painted, since an instruction names objects by colour."""
     if layout.scans is None:
         return None
     colour = layout.colour()

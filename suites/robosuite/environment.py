@@ -29,7 +29,7 @@ ROBOT = (ARM, HAND, "fixed_mount0_")  # how the names of its parts begin
 
 @dataclass(frozen=True)
 class Arena:
-    """In base_link: the middle of the surface that things stand on, and the left camera's offset from it."""
+    """In base_link: the middle of the surface that objects stand on, and the left camera's offset from it."""
 
     middle: tuple[float, float, float]
     eye: tuple[float, float, float]

@@ -1,4 +1,4 @@
-"""Perception: submit a program that finds a known part's pose, however it lies, among other things."""
+"""Perception: submit a program that finds a known part's pose, however it lies, among other objects."""
 
 import contextlib
 import itertools
@@ -91,7 +91,7 @@ def _cell(part: list[dict[str, list[float]]], random: np.random.Generator, split
 
 
 def _scatter(backend: SimBackend, random: np.random.Generator) -> None:
-    """Repaint everything, stand the other things anew, and drop the part."""
+    """Repaint everything, stand the other objects anew, and drop the part."""
     model, data = backend.model, backend.data
     names = [name for index in range(model.nbody) if (name := model.body(index).name).startswith(("part", "other"))]
     for name, spot in zip(names, random.permutation(SPOTS), strict=False):

@@ -18,7 +18,7 @@ def pick(cell: Cell, colour: str) -> GraspResult:
 
 
 def put(cell: Cell, colour: str, onto: str) -> None:
-    """Set the thing of one colour on, or in, the middle of the thing of another."""
+    """Set the object of one colour on, or in, the middle of the object of another."""
     seen = cell.observe()
     destination = find(seen, onto)
     cell.grasp(find(seen, colour).mark(cell))

@@ -57,9 +57,9 @@ def stow_in_drawer(cell: Cell, instruction: str) -> None:
 
 
 def _survey(cell: Cell, thing: Thing, colour: str) -> tuple[Array, Array]:
-    """A thing's top, and the wrist camera's sideways calibration error as the wrist is left.
+    """An object's top, and the wrist camera's sideways calibration error as the wrist is left.
 
-    The error turns with the wrist and the thing does not, so two looks tell them apart.
+    The error turns with the wrist and the object does not, so two looks tell them apart.
     """
     tops, jaws = [], []
     for jaw in np.array([(1, 1, 0), (1, -1, 0)]):

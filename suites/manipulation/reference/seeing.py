@@ -1,4 +1,4 @@
-"""Finding things by colour in an observation, and measuring them by depth."""
+"""Finding objects by colour in an observation, and measuring them by depth."""
 
 import re
 from dataclasses import dataclass
@@ -14,14 +14,14 @@ from bridge.geometry import Array
 HUES = {"red": 0, "orange": 13, "yellow": 26, "green": 62, "cyan": 93, "blue": 114, "purple": 141}  # 0 to 180
 HUE_TOLERANCE = 6
 VIVID, PALE = 130, 75  # least saturations. The arm is pale blue and wood is pale red, but nothing is green by chance
-CELL = 0.006  # metres: patches of one colour that are further apart than this are different things
+CELL = 0.006  # metres: patches of one colour that are further apart than this are different objects
 FEWEST_POINTS = 60
 DOWN = (0, 0, -1)
 
 
 @dataclass(frozen=True)
 class Thing:
-    """What is known of a thing from the rectangle round its top."""
+    """What is known of an object from the rectangle round its top."""
 
     top: Array  # the middle of its top
     length: float
@@ -38,7 +38,7 @@ def colours_in(instruction: str) -> list[str]:
 
 
 def find(seen: Observation, colour: str) -> Thing:
-    """The largest thing of a colour."""
+    """The largest object of a colour."""
     things = find_all(seen, colour)
     if not things:
         raise ArmbridgeError(f"no camera shows anything {colour}")
@@ -62,7 +62,7 @@ def find_all(seen: Observation, colour: str) -> list[Thing]:
 
 
 def points_of(seen: Observation, colour: str) -> Array:
-    """Those of the largest thing of a colour, without strays."""
+    """Those of the largest object of a colour, without strays."""
     points = np.concatenate([_coloured_points(image, colour)[0] for image in seen.images.values()])
     if len(points) < FEWEST_POINTS:
         raise ArmbridgeError(f"no camera shows anything {colour}")
@@ -93,7 +93,7 @@ def middle_along(points: Array, axes: Array) -> Array:
 
 
 def look_closely(cell: Cell, thing: Thing, colour: str, jaw: Array | None = None) -> Thing:
-    """Measure a thing again from just above it, where the wrist camera is good to a fraction of a millimetre."""
+    """Measure an object again from just above it, where the wrist camera is good to a fraction of a millimetre."""
     cell.move_to(position=thing.top, offset=(0, 0, 0.08), approach=DOWN, jaw=jaw)
     return find(cell.observe(["wrist"]), colour)
 

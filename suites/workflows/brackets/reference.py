@@ -22,14 +22,14 @@ SLOTS = [
     for y, x in product((0.1, 0.035, -0.03, -0.095), (-0.04, 0.04, -0.12, 0.12))
 ]
 GREY, FEWEST_CELLS = 70, 25  # the most saturation of steel; and what is seen of a last bracket
-LATEST, MOST_PICKS = 140.0, 30
+LATEST, MAX_PICKS = 140.0, 30
 
 
 def clear_heap(cell: Cell, instruction: str) -> None:
     lookout: dict[str, Any] = {"position": (BIN.centre[0] - 0.05, BIN.centre[1] - 0.02, LOOK)}
     seen = _steer(cell, [lookout])
     tried: list[Array] = []
-    for _, slot in zip(range(MOST_PICKS), cycle(SLOTS), strict=False):
+    for _, slot in zip(range(MAX_PICKS), cycle(SLOTS), strict=False):
         if seen.time > LATEST or (spot := _best_spot(seen, tried)) is None:
             return
         tried.append(spot)
@@ -56,7 +56,7 @@ def _steer(cell: Cell, moves: list[dict[str, Any]]) -> Observation:
 
 
 def _best_spot(seen: Observation, tried: list[Array]) -> Array | None:
-    """Where the face's middle is to go: on top of the highest thing under it."""
+    """Where the face's middle is to go: on top of the highest object under it."""
     heights = _height_map(seen)
     if (steel := heights > 0).sum() < FEWEST_CELLS:
         return None

@@ -25,7 +25,7 @@ CAMERAS = MOUNTINGS | {
     for name, side in (("left", 1), ("right", -1))
 }
 STATIONS = (0.75, 0.0, -0.75)  # bearings from the base, in radians
-COUNTER = ((0.4, -0.95), (0.6, 0.95))  # the least and greatest distance and bearing of loose things
+COUNTER = ((0.4, -0.95), (0.6, 0.95))  # the least and greatest distance and bearing of loose objects
 BAR, STAND_OFF, BELOW_THE_TOP = 0.007, 0.056, 0.025  # a handle's radius, and where its axis is on a door
 BLACK, GLASS, COLD, GLOWING = (0.02, 0.02, 0.02, 1), (0.25, 0.27, 0.3, 1), (0.45, 0.45, 0.45, 1), (1, 0.75, 0.65, 1)
 LIT_FROM, KNOB_SWEEP = np.radians(45), np.radians(120)
@@ -176,7 +176,7 @@ class Kitchen(Layout):
                     self.appliance(kind, swings=False)
 
     def clutter(self) -> list[goals.Check]:
-        """Up to two things that no step names, where there is room, and the rules that they stay there."""
+        """Up to two objects that no step names, where there is room, and the rules that they stay there."""
         rules = []
         with contextlib.suppress(NoRoom):
             for _ in self._spare_colours[:2]:

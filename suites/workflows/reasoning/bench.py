@@ -40,7 +40,7 @@ def add_cuboid(layout: Layout, name: str, size: Sequence[float], mass: float, at
 
 
 def standing_groups(backend: SimBackend, names: Sequence[str]) -> list[set[str]]:
-    """Let things settle. Each group is some that touch each other, with all else that they touch.
+    """Let objects settle. Each group is some that touch each other, with all else that they touch.
 
     Groups that still move, or that the robot touches, are left out.
     """

@@ -121,7 +121,7 @@ def find_ballast(cell: Cell, instruction: str) -> str:
 
 
 def _take(cell: Cell, thing: Thing, height: float, force: float = 60) -> list[ActionResult]:
-    """Grip a long thing across its middle, with the tool point so high. Returns each move's result."""
+    """Grip a long object across its middle, with the tool point so high. Returns each move's result."""
     grip = np.array([*thing.top[:2], height])
     return [
         cell.move_to(position=grip + 0.05 * UP, approach=DOWN, jaw=np.cross(UP, thing.along)),

@@ -47,7 +47,7 @@ def _fit(
 
 
 def _words(instruction: str, vocabulary: list[str]) -> Array:
-    """Two bags of words: those early in the sentence, for the thing, and those late in it, for its place."""
+    """Two bags of words: those early in the sentence, for the object, and those late in it, for its place."""
     known = [vocabulary.index(word) for word in instruction.split() if word in vocabulary]
     late = np.clip((np.arange(len(known)) - len(known) + 4.0) / 2, 0, 1)
     return np.array([np.bincount(known, weights, len(vocabulary)) for weights in (1 - late, late)])
@@ -71,7 +71,7 @@ def _marks(image: Array, expected: Array) -> Array:
 
 
 def _locate(model: dict[str, Any], image: Array, instruction: str) -> Array:
-    """The table's x and y of the two things that the instruction names."""
+    """The table's x and y of the two objects that the instruction names."""
     bags = _words(instruction, model["vocabulary"]) * model["visual"]
     matches = _forward(model["eye"], _colours(image.astype(np.float32)).reshape(-1, 4))[-1] @ bags.T
     found, from_image = (
@@ -134,7 +134,7 @@ def train(data: dict[str, Array]) -> dict[str, Any]:
     pixels = np.c_[goals[:, 0], np.ones(len(goals))] @ data["projection"].T
     pixels = pixels[:, :2] / pixels[:, 2:]
 
-    # A word is about looks if the things that are picked up after it are alike.
+    # A word is about looks if the objects that are picked up after it are alike.
     looks = _colours(images[np.arange(len(images)), *np.rint(pixels).astype(int).T[::-1]].astype(float))[:, :3]
     spreads = [looks[used].std(axis=0).sum() if used.sum() > 2 else np.inf for used in bags[:, 0].T > 0.5]
     visual = 1.0 * (np.array(spreads) < 0.35 * looks.std(axis=0).sum())

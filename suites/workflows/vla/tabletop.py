@@ -28,7 +28,7 @@ LOW, HIGH = (-0.2, -0.2, 0.012), (0.2, 0.22, 0.2)  # where the gripper can be se
 SIDE, PLATE_RADIUS, OPEN, AREA, APART = 0.034, 0.036, 0.066, 0.13, 0.082
 DEMONSTRATIONS, EPISODES, TWINS, DISTURBED = 100, 40, 0.35, 0.02
 COLOURS = np.array([(8, 1, 1), (1, 7, 1), (1, 2, 9), (9, 8, 1), (8, 1, 8), (1, 8, 8), (9, 4.5, 0.5)]) / 10
-# Where a thing goes from another, and how near it has to be.
+# Where an object goes from another, and how near it has to be.
 RELATIONS: list[tuple[Sequence[float], float]] = [
     ((0, 0, SIDE), 0.012),
     *(((x, y, 0), 0.015) for x, y in ((-0.07, 0), (0.07, 0), (0, -0.07), (0, 0.07))),
@@ -183,7 +183,7 @@ class Table:
         return bool(placed and resting and np.delete(moved, goal.block).max() < DISTURBED)
 
     def teach(self, goal: Goal) -> Array:
-        """The teacher's action. It knows where things are."""
+        """The teacher's action. It knows where objects are."""
         here, holding = self.hand[:3], self.hand[3:].sum() < 0.75 * OPEN
         way = (self.data.xpos[goal.anchor] + goal.offset if holding else self.data.xpos[goal.block]) - here
         aside = np.linalg.norm(way[:2])

@@ -1,4 +1,4 @@
-"""Locating a kitchen's things in colour and depth images. Metres in base_link."""
+"""Locating a kitchen's objects in colour and depth images. Metres in base_link."""
 
 from dataclasses import dataclass
 

@@ -152,7 +152,7 @@ class Cook:
         return self.act("move_joints", joints=joints, until_contact=touch)
 
     def ease(self, position: Array) -> None:
-        """A short move near things: quickly if it is clear, and else by feel."""
+        """A short move near objects: quickly if it is clear, and else by feel."""
         if self.move(position).status == "refused":
             self.move(position, touch=FIRM)
 
