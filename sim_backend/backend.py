@@ -89,8 +89,8 @@ class SimBackend:
             for name, mount in mounts.items()
             if realistic
         }
-        self._viewer = Viewer(self.physics) if viewer else None
         self.cameras = SimCameras(self.physics, stereo, seed, coarse=PREFIXES)
+        self._viewer = Viewer(self.physics) if viewer else None
         self.clock = SimClock(self.physics, realtime)
         errors = field.UR5E_WRENCH if sensors == "field" else REALISTIC_WRENCH
         self.wrench_sensor = WrenchSensor(seed, realistic, errors)

@@ -1,11 +1,6 @@
 """The cameras port in simulation: colour and depth in one OpenGL pass, with no GPU needed."""
 
-import os
-import sys
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 import mujoco
 import numpy as np
@@ -14,10 +9,11 @@ from bridge.errors import ArmbridgeError
 from bridge.geometry import Array
 from bridge.ports import Frame
 
-from .detail import drawn_model, out_of_view
+from .detail import out_of_view
 from .field import FieldCamera, losses_by_geom
 from .options import FAR, NEAR
 from .physics import Plant
+from .renderer import Outcome, Renderer
 from .sensors import StereoCamera, stereo_depth
 
 GEOM, NO_SHAPE = int(mujoco.mjtObj.mjOBJ_GEOM), int(mujoco.mjtGeom.mjGEOM_NONE)
@@ -34,24 +30,7 @@ def intrinsics_of(model: mujoco.MjModel, camera: str) -> Array:
     return np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
 
 
-def _open_gl_context(size: tuple[int, int]) -> Any:
-    """EGL needs no display, so it is the default on Linux whatever MuJoCo chose when it was imported."""
-    choice = os.environ.get("MUJOCO_GL") or ("egl" if sys.platform == "linux" else "")
-    try:
-        module = import_module(f"mujoco.{choice}") if choice in ("egl", "osmesa") else mujoco
-        context = module.GLContext(*size)
-        context.make_current()
-    except Exception as error:
-        raise ArmbridgeError(
-            f"the cameras cannot render ({' '.join(str(error).split())}). On Debian or Ubuntu, run: "
-            "sudo apt-get install libegl1 libgl1 libgl1-mesa-dri"
-        ) from error
-    return context
-
-
 class SimCameras:
-    """An OpenGL context belongs to one thread, so all rendering is handed to a thread of its own."""
-
     def __init__(
         self, physics: Plant, stereo: Mapping[str, StereoCamera | FieldCamera], seed: int, coarse: tuple[str, ...] = ()
     ) -> None:
@@ -65,37 +44,32 @@ class SimCameras:
             self._scene.flags[effect] = False
         self._options = mujoco.MjvOption()
         self._options.sitegroup[:] = 0
-        self._renderer = ThreadPoolExecutor(1, "armbridge-render")
-        self._renderer.submit(self._open, coarse).result()
+        self._renderer, self._open = Renderer.of(self._model, coarse), True
 
     def capture(self, names: Sequence[str]) -> dict[str, Frame]:
-        return self._renderer.submit(self._capture, names).result()
+        return self._run(lambda: self._capture(names))
 
     def capture_colour(self, names: Sequence[str]) -> dict[str, Array]:
         """The same colour images, without the cost of a sensor's errors in depth."""
-        return self._renderer.submit(self._capture_colour, names).result()
+        return self._run(lambda: self._capture_colour(names))
 
     def upload_texture(self, texture: int) -> None:
         """Call after changing `model.tex_data`, as a display does."""
-        self._renderer.submit(mujoco.mjr_uploadTexture, self._model, self._context, texture).result()
+        self._run(lambda: self._renderer.upload_texture(self._model, texture))
 
     def draw_sites(self, group: int) -> None:
         """No site is drawn unless its group is named here."""
         self._options.sitegroup[group] = 1
 
     def close(self) -> None:
-        self._renderer.submit(self._free).result()
-        self._renderer.shutdown()
+        if self._open:
+            self._open = False
+            self._renderer.release()
 
-    def _open(self, coarse: tuple[str, ...]) -> None:
-        self._gl = _open_gl_context(image_size(self._model))
-        self._context = mujoco.MjrContext(drawn_model(self._model, coarse), mujoco.mjtFontScale.mjFONTSCALE_50)
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
-        self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
-
-    def _free(self) -> None:
-        self._context.free()
-        self._gl.free()
+    def _run(self, job: Callable[[], Outcome]) -> Outcome:
+        if not self._open:  # the renderer may be another backend's by now
+            raise ArmbridgeError("the cameras are closed")
+        return self._renderer.run(job)
 
     def _capture(self, names: Sequence[str]) -> dict[str, Frame]:
         tick = self._take_snapshot()
@@ -149,15 +123,15 @@ class SimCameras:
             if drawn.objtype == GEOM and unseen[drawn.objid]:
                 drawn.type = NO_SHAPE
         viewport, rgb = mujoco.MjrRect(0, 0, width, height), np.empty((height, width, 3), np.uint8)
-        mujoco.mjr_render(viewport, scene, self._context)
-        mujoco.mjr_readPixels(rgb, None, viewport, self._context)
+        mujoco.mjr_render(viewport, scene, self._renderer.context)
+        mujoco.mjr_readPixels(rgb, None, viewport, self._renderer.context)
         return rgb[::-1].copy()
 
     def _depth(self) -> Array:
         """Of the view that was drawn last."""
         width, height = image_size(self._model)
         reversed_z = np.empty((height, width), np.float32)
-        mujoco.mjr_readPixels(None, reversed_z, mujoco.MjrRect(0, 0, width, height), self._context)
+        mujoco.mjr_readPixels(None, reversed_z, mujoco.MjrRect(0, 0, width, height), self._renderer.context)
         depth = reversed_z[::-1] * (FAR - NEAR)
         depth += NEAR
         np.divide(NEAR * FAR, depth, out=depth)

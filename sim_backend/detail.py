@@ -1,6 +1,7 @@
 """Fewer triangles to draw. Without a GPU, triangles are most of a frame's cost."""
 
-import copy
+import contextlib
+from collections.abc import Iterator
 
 import mujoco
 import numpy as np
@@ -10,6 +11,7 @@ from bridge.perception.cloud import voxel_keys
 
 DETAIL = 0.0025  # metres: about a pixel of a fixed camera
 FEW_FACES = 3000
+LIGHTENED = ".light.stl"  # ends the name of a file whose mesh has that detail already
 DRAWN_GROUPS = 3
 FLOOR_TILE = 1.0  # metres
 _SHAPE = mujoco.mjtGeom
@@ -18,18 +20,29 @@ ROUND = (_SHAPE.mjGEOM_SPHERE, _SHAPE.mjGEOM_CAPSULE, _SHAPE.mjGEOM_ELLIPSOID)
 WITHIN_SIZE = np.isin(np.arange(_SHAPE.mjNGEOMTYPES), (_SHAPE.mjGEOM_BOX, _SHAPE.mjGEOM_CYLINDER, _SHAPE.mjGEOM_MESH))
 
 
-def drawn_model(model: mujoco.MjModel, coarse: tuple[str, ...]) -> mujoco.MjModel:
-    """A copy to make a renderer from. Meshes whose names begin as in `coarse` lose detail."""
-    drawn = copy.copy(model)  # rays find a mesh's faces by their old numbers, so the model keeps its own
-    _coarsen_meshes(drawn, coarse)
-    drawn.mesh_graphadr[:] = -1  # convex hulls are never drawn
-    if _is_evenly_lit(model):
-        # MuJoCo splits flat faces, and a cylinder's length, only to light them at more points.
-        drawn.vis.quality.numquads = 1
-        drawn.geom_size[drawn.geom_type == _SHAPE.mjGEOM_PLANE, 2] = FLOOR_TILE
-        if not _has_round_shapes(model):
-            drawn.vis.quality.numstacks = 2
-    return drawn
+@contextlib.contextmanager
+def fewer_divisions(model: mujoco.MjModel) -> Iterator[None]:
+    """Inside, flat faces and cylinders are left whole if that looks the same. MuJoCo splits them to light them."""
+    quality = model.vis.quality
+    divisions = quality.numquads, quality.numstacks
+    with _restoring(model.geom_size):
+        if _is_evenly_lit(model):
+            quality.numquads, quality.numstacks = 1, quality.numstacks if _has_round_shapes(model) else 2
+            model.geom_size[model.geom_type == _SHAPE.mjGEOM_PLANE, 2] = FLOOR_TILE
+        try:
+            yield
+        finally:
+            quality.numquads, quality.numstacks = divisions
+
+
+@contextlib.contextmanager
+def coarser_meshes(model: mujoco.MjModel, prefixes: tuple[str, ...]) -> Iterator[None]:
+    """Inside, the meshes whose names begin so have less detail, and the model is good only for making a renderer."""
+    faces = model.mesh_face, model.mesh_facenormal, model.mesh_facetexcoord, model.mesh_facenum
+    with _restoring(*faces, model.mesh_graphadr):
+        model.mesh_graphadr[:] = -1  # convex hulls are never drawn
+        _coarsen_meshes(model, prefixes)
+        yield
 
 
 def out_of_view(model: mujoco.MjModel, data: mujoco.MjData, camera: int, aspect: float) -> Array:
@@ -54,10 +67,10 @@ def _has_round_shapes(model: mujoco.MjModel) -> bool:
 
 
 def _coarsen_meshes(model: mujoco.MjModel, prefixes: tuple[str, ...]) -> None:
-    """Merge nearby vertices and drop the faces that collapse. Contact uses convex hulls, and is unchanged."""
+    """Merge nearby vertices and drop the faces that collapse."""
     for index in range(model.nmesh):
         count = model.mesh_facenum[index]
-        if count < FEW_FACES or not model.mesh(index).name.startswith(prefixes):
+        if count < FEW_FACES or not model.mesh(index).name.startswith(prefixes) or _is_lightened(model, index):
             continue
         vertices = model.mesh_vert[model.mesh_vertadr[index] :][: model.mesh_vertnum[index]]
         _, first, cluster = np.unique(voxel_keys(vertices, DETAIL), return_index=True, return_inverse=True)
@@ -68,3 +81,19 @@ def _coarsen_meshes(model: mujoco.MjModel, prefixes: tuple[str, ...]) -> None:
         for per_face in (model.mesh_facenormal, model.mesh_facetexcoord):
             per_face[start : start + len(kept)] = per_face[start + kept]
         model.mesh_facenum[index] = len(kept)
+
+
+def _is_lightened(model: mujoco.MjModel, mesh: int) -> bool:
+    start = model.mesh_pathadr[mesh]
+    return bool(start >= 0 and model.paths[start:].partition(b"\0")[0].endswith(LIGHTENED.encode()))
+
+
+@contextlib.contextmanager
+def _restoring(*arrays: Array) -> Iterator[None]:
+    """It takes far less time and memory than a copy of the whole model."""
+    kept = [array.copy() for array in arrays]
+    try:
+        yield
+    finally:
+        for array, original in zip(arrays, kept, strict=True):
+            array[:] = original
