@@ -1,21 +1,14 @@
 """Arrays inside the contract's models. In JSON an image is a lossless PNG: inline, or a blob's name."""
 
 import base64
-import struct
-import zlib
 from typing import Annotated, Any, Protocol
 
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo, WithJsonSchema
 
+from bridge import png
 from bridge.geometry import Array
 
-try:
-    from isal import isal_zlib
-except ImportError:
-    isal_zlib = None  # type: ignore[assignment]
-
-PNG_SIGNATURE, GREY, COLOUR, SUB_FILTER = b"\x89PNG\r\n\x1a\n", 0, 2, 1
 DEPTH_UNIT = np.float32(1e-4)  # metres per step of a 16-bit depth PNG
 MAX_DEPTH = 6.5
 
@@ -37,40 +30,17 @@ def quantise_depth(depth: Array) -> Array:
 
 def encode_png(pixels: Array) -> bytes:
     """Encode colour (uint8, H x W x 3) or depth (float32 metres, H x W)."""
-    height, width = pixels.shape[:2]
-    if pixels.ndim == 2:
-        bits, kind, pixels = 16, GREY, np.rint(pixels / DEPTH_UNIT).astype(">u2", order="C").view(np.uint8)
-    else:
-        bits, kind, pixels = 8, COLOUR, pixels[..., :3].astype(np.uint8, copy=False)
-    rows = pixels.reshape(height, -1)
-    step, filtered = rows.shape[1] // width, np.empty((height, 1 + rows.shape[1]), np.uint8)
-    filtered[:, 0], filtered[:, 1 : 1 + step] = SUB_FILTER, rows[:, :step]
-    np.subtract(rows[:, step:], rows[:, :-step], out=filtered[:, 1 + step :])
-    header = struct.pack(">IIBBxxx", width, height, bits, kind)
-    return PNG_SIGNATURE + _chunk(b"IHDR" + header) + _chunk(b"IDAT" + _deflate(filtered.data)) + _chunk(b"IEND")
-
-
-def _chunk(named: bytes) -> bytes:
-    return struct.pack(">I", len(named) - 4) + named + struct.pack(">I", zlib.crc32(named))
-
-
-def _deflate(data: memoryview) -> bytes:
-    """ISA-L, which no image library uses, is ten times as fast as zlib. Some processors have no build of it."""
-    if isal_zlib is not None:
-        return isal_zlib.compress(data, 1)
-    stream = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    return stream.compress(data) + stream.flush()
+    return png.encode(np.rint(pixels / DEPTH_UNIT) if pixels.ndim == 2 else pixels[..., :3])
 
 
 def decode_png(data: bytes) -> Array:
-    import cv2
+    if (pixels := png.decode_own(data)) is None:
+        import cv2
 
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None:
-        raise ValueError("the data is not a PNG image")
-    if pixels.ndim == 2:
-        return pixels.astype(np.float32) * DEPTH_UNIT
-    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+        if (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)) is None:
+            raise ValueError("the data is not a PNG image")
+        pixels = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+    return np.multiply(pixels, DEPTH_UNIT, dtype=np.float32) if pixels.ndim == 2 else pixels
 
 
 def _read_image(value: Any, info: ValidationInfo) -> Array:
@@ -103,8 +73,8 @@ def _matrix_of(size: int) -> PlainValidator:
 
 
 def _png_schema(kind: str) -> WithJsonSchema:
-    png = {"type": "string", "contentEncoding": "base64", "contentMediaType": "image/png"}
-    return WithJsonSchema({"type": "object", "format": kind, "properties": {"png": png}})
+    text = {"type": "string", "contentEncoding": "base64", "contentMediaType": "image/png"}
+    return WithJsonSchema({"type": "object", "format": kind, "properties": {"png": text}})
 
 
 def _matrix_schema(size: int) -> WithJsonSchema:

@@ -19,6 +19,8 @@ MAX_WITH_DEPTH = 1000  # images in a run, beyond which only setbacks show their 
 MAX_COLOUR = 1500  # images, beyond which only every so many calls show theirs
 MAX_SETBACKS = 30  # the first so many calls that went wrong always show all
 BATCH = 64  # images that are decoded side by side
+_DEPTH_COLOURS = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_TURBO).reshape(256, 1, 3)
+_DEPTH_COLOURS[0] = 0
 
 
 class Pictures:
@@ -76,6 +78,8 @@ class Pictures:
 def _colour_depth(depth: Array) -> Array:
     """Near is red and far is blue. Black has no depth."""
     known = depth > 0
-    near, far = np.percentile(depth[known][::17], (1, 90)) if known.any() else (0, 1)
-    nearness = np.clip((far - depth) / max(far - near, 1e-3), 0, 1)
-    return cv2.applyColorMap((20 + nearness * 225).astype(np.uint8), cv2.COLORMAP_TURBO) * known[..., None]
+    near, far = map(float, np.percentile(depth[known][::97], (1, 90)) if known.any() else (0, 1))
+    per_metre = 225 / max(far - near, 1e-3)
+    shades = cv2.convertScaleAbs(np.clip(depth, near, far), alpha=-per_metre, beta=20 + far * per_metre)
+    shades *= known
+    return cv2.applyColorMap(shades, _DEPTH_COLOURS)

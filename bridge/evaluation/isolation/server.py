@@ -6,7 +6,7 @@ import json
 import socket
 import threading
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -132,6 +132,7 @@ def _remember(recorded: list[Entry], entry: Entry) -> None:
         recorded[0] = entry["result"]
 
 
+@lru_cache(maxsize=256)
 def _describe(spec: ToolSpec) -> Entry:
     models = [f"{model.__module__}:{model.__qualname__}" for model in (spec.request, spec.result)]
     return {**vars(offer(spec)), "tier": spec.tier, "effect": spec.effect, "models": models}
