@@ -11,7 +11,7 @@ COMMANDS = {
     "camera_checks": "camera_checks --sensors field --count 500",
     "field_cells": "field_cells --count 20 --link-timeout 3",
     "recorded_frames": "recorded_frames $FRAMES",
-    "calibration_accuracy": "calibration --only accuracy --count 20",
+    "calibration_accuracy": "calibration --only accuracy --count 10",
     "calibration_bumps": "calibration --only bumps --count 20",
 }
 
