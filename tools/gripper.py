@@ -14,7 +14,7 @@ def gripper(context: ToolContext, request: Gripper) -> GripperResult:
     scene.refresh()
     executor.enter("move")
     held = scene.attached
-    fall = 0.0 if held is None else fall_of(scene, held)
+    fall = 0.0 if held is None or not executor.tare.is_free else fall_of(scene, held)
     try:
         fingers = executor.move_fingers(FingerCommand(width, request.force, request.speed))
     except CannotDo as error:

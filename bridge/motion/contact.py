@@ -56,7 +56,7 @@ class CollisionError(CannotDo):
 
     def __init__(self, collision: Collision, where: str) -> None:
         tool = f", with the tool at {describe(collision.tcp)}."
-        may_touch = ", or use move_to with until_contact to touch it" * (collision.part in (FINGER, HELD))
+        may_touch = ", or move with until_contact to touch it" * (collision.part in (FINGER, HELD))
         ending = {
             CollisionKind.WORKSPACE: ". Choose a target inside it.",
             CollisionKind.KEEP_OUT: tool,

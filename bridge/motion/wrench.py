@@ -37,6 +37,11 @@ class WrenchTare:
             self._adopt(wrench, mass)
 
     @property
+    def is_free(self) -> bool:
+        """Whether the hand and its load touched nothing when they last came to rest."""
+        return self._free
+
+    @property
     def pressing(self) -> float:
         """Newtons with which the hand was pressed against something when the motion began."""
         return norm((self._start - self._zero)[:3])
