@@ -9,10 +9,9 @@ from typing import Any
 from bridge import plugins
 from bridge.client import Cell, Transport, connect
 from bridge.contract import Result
-from bridge.demo.animation import FRAME_TIME, recorded_frames, save_gif
+from bridge.demo.animation import FRAME_TIME, Animation
 from bridge.demo.program import put_sponge_in_tray
 from bridge.errors import ArmbridgeError
-from bridge.geometry import Array
 from bridge.record import open_record, verify
 
 
@@ -47,9 +46,8 @@ def run_demo(
     animate: bool = True,
     on_result: Callable[[Result], None] = lambda result: None,
 ) -> Outcome:
-    frames: list[Array] = []
-    problem = None
-    with _transport(target, options, record, ros, frames if animate else None) as transport:
+    animation, problem = Animation(), None
+    with _transport(target, options, record, ros, animation if animate else None) as transport:
         try:
             program(_NarratedCell(transport, on_result))
         except ArmbridgeError as error:
@@ -57,34 +55,35 @@ def run_demo(
     written, check = open_record(record), verify(record)
     verdict = (written.end or {}).get("verdict")
     problem = problem or (None if check.ok else check.message)
-    animation = None
-    if animate and (shown := frames or recorded_frames(written)):
-        animation = record / "animation.gif"
-        save_gif(shown, animation, FRAME_TIME if frames else 1.0)
+    filmed, gif = bool(animation.frames), record / "animation.gif"
+    if animate and not filmed:
+        animation.add_recorded(written)
+    if animation.frames:
+        animation.save(gif, FRAME_TIME if filmed else 1.0)
     return Outcome(
         success=problem is None and (verdict is None or verdict["success"]),
         verified=verdict is not None,
         reason=problem or (verdict["reason"] if verdict else "every tool confirmed its step; no verifier watched"),
         record=str(record),
         head=check.head,
-        animation=None if animation is None else str(animation),
+        animation=str(gif) if animation.frames else None,
     )
 
 
 @contextlib.contextmanager
 def _transport(
-    target: str, options: dict[str, Any], record: Path, ros: bool, frames: list[Array] | None
+    target: str, options: dict[str, Any], record: Path, ros: bool, animation: Animation | None
 ) -> Iterator[Transport]:
     if ros:
         from bridge.ros.process import node_process
 
         with node_process(target, {**options, "quiet": True}, record) as address, connect("ros", **address) as remote:
             yield remote.transport
-    elif target == "sim" and frames is not None:
+    elif target == "sim" and animation is not None:
 
         def film(model: Any, data: Any) -> None:
-            if data.time >= len(frames) * FRAME_TIME:
-                frames.append(backend.cameras.capture_colour(["left"])["left"])
+            if data.time >= len(animation.frames) * FRAME_TIME:
+                animation.add(backend.cameras.capture_colour(["left"])["left"])
 
         backend = plugins.load("backends", "sim")(**options, on_step=film)
         with contextlib.closing(backend), connect(backend, record=record, quiet=True) as filmed:
