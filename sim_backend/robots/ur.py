@@ -13,7 +13,6 @@ from bridge.robots.ur import CAN_HIT, JOINT_LIMITS, JOINT_NAMES, LINKS, SERIES, 
 from ..layout import STANDARD, Layout, lay_out
 from . import robotiq
 from .drives import add_servo, add_wrist_sensor, compensate_gravity, make_servo
-from .lightening import lighten_meshes
 from .robot import SimRobot, quaternion, with_settings_of
 
 FLANGE_SITE = "attachment_site"
@@ -62,7 +61,6 @@ def _add(name: str, menagerie: Path | None, spec: mujoco.MjSpec, frame: mujoco.M
 
 def _ur5e(menagerie: Path | None) -> mujoco.MjSpec:
     arm = robotiq.from_menagerie(menagerie, "universal_robots_ur5e", "ur5e.xml")
-    lighten_meshes(arm)
     arm.body("base").quat = (1, 0, 0, 0)  # so that the world is base_link, not UR's `base`
     # Menagerie rounds these, which puts the flange up to 1.5 mm from where UR's published table does.
     arm.body("shoulder_link").pos[2] = 0.1625
