@@ -2,7 +2,8 @@
 SHELL := bash
 UV := .tools/bin/uv
 BIN := .venv/bin
-RUN_LIBRARIES := libegl1 libgl1 libgl1-mesa-dri libgomp1 libusb-1.0-0 libx11-6 libudev1
+# Mesa renders the cameras. The last two are for pyrealsense2.
+RUN_LIBRARIES := libegl1 libgl1 libgl1-mesa-dri libusb-1.0-0 libudev1
 # ur_rtde has wheels for Python 3.11 and 3.12. If this machine's is neither, uv finds or fetches 3.12.
 USABLE = $(shell $(PYTHON) -c 'import sys; print(sys.executable if 11 <= sys.version_info[1] <= 12 else "3.12")')
 SYNC = $(UV) sync --frozen --inexact --group pip --python "$(USABLE)"
@@ -55,10 +56,11 @@ benchmarks: install-dev ros
 release-check: install-dev
 	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/python -m benchmarks.installs
 
-# After a change to bridge/contract.
+# After a change to bridge/contract, or to a kernel's name or arguments.
 interfaces: install
 	$(BIN)/python -m bridge.ros.generate
 	$(BIN)/python -m bridge.contract.reference
+	$(BIN)/python scripts/list_kernels.py
 
 # `make install EXTRAS=robot,calibration` adds extras.
 COMMA := ,
@@ -66,6 +68,7 @@ install: $(UV)
 	scripts/system-packages.sh $(RUN_LIBRARIES)
 	$(SYNC) --no-dev $(addprefix --extra ,$(subst $(COMMA), ,$(EXTRAS)))
 	$(if $(findstring vision,$(EXTRAS)),$(BIN)/pip install -e '.[vision]')
+	$(BIN)/python -m bridge.warmup
 
 # Ubuntu's chromium is only a stub for a snap. Without a browser, the page's tests skip.
 install-dev: install

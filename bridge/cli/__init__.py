@@ -3,6 +3,8 @@
 `--help` imports every command's module, so those import anything heavy inside their functions.
 """
 
+import atexit
+import gc
 import io
 import sys
 from typing import Any, NoReturn
@@ -42,6 +44,7 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     """A user's mistake ends in one line: with status 2 if the command line cannot be read, and otherwise 1."""
+    atexit.register(gc.freeze)  # or Python would spend a third of a second on collecting what it is about to drop
     arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an agent's emoji must not end a command on a narrow terminal

@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bridge import first_run
 from bridge.cli import options as shared
 from bridge.errors import ArmbridgeError
+from bridge.lazy import collector_paused
 
 if TYPE_CHECKING:
     from bridge.contract import Result
@@ -27,9 +29,12 @@ def demo(
     robot: shared.RobotOption = "ur5e",
 ) -> None:
     """Find a sponge, put it in a tray, and keep the proof."""
-    from bridge.demo.objects import put_object_in_tray
-    from bridge.demo.program import put_sponge_in_tray
-    from bridge.demo.running import run_demo
+    if first_run.is_first_run():
+        first_run.start_helpers()
+    with collector_paused():
+        from bridge.demo.objects import put_object_in_tray
+        from bridge.demo.program import put_sponge_in_tray
+        from bridge.demo.running import run_demo
 
     def narrate(result: "Result") -> None:
         evidence = f"  [from {', '.join(result.based_on)}]" if result.based_on else ""

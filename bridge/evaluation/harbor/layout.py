@@ -20,7 +20,7 @@ from bridge.evaluation.plan import Listing
 WORKSPACE, CELL, SOCKET, VERDICTS = "/workspace", "/cell", "/run/armbridge/socket", "/logs/verifier"
 STOP, STOPPED = "stop", "stopped"  # files in CELL
 ROOT_VARIABLE = "ARMBRIDGE_ROOT"  # a folder that stands for / where the scripts run outside containers
-LIBRARIES = "libegl1 libgl1 libgl1-mesa-dri libgomp1 libusb-1.0-0 libx11-6 libudev1"
+LIBRARIES = "libegl1 libgl1 libgl1-mesa-dri"
 JUDGING_SECONDS = 600.0  # beside the time for running the agent's calls again
 
 
