@@ -34,6 +34,8 @@ def opencv(fit, method):
     found = {}
     for name, camera in fit.cameras.items():
         seen = [view.sighting for view in fit.moving if view.sighting.camera == name]
+        if len(seen) < 3:  # the camera was tied in by the table board alone, which a hand-eye method cannot use
+            return None
         carriers = np.array([mount_to_mount(fit.bundle.config, fit.bundle.flanges, sighting) for sighting in seen])
         boards = np.array([sighting.pose for sighting in seen])
         parts = [list(poses[:, :3, part].copy()) for poses in (carriers, boards) for part in (slice(3), 3)]
@@ -45,7 +47,9 @@ def opencv(fit, method):
 def judge(fit, true):
     """Each camera's error in millimetres and degrees by each method, and the bounds that Armbridge states."""
     errors = {"Armbridge": cells.errors(fit.cameras, {name: true[name] for name in fit.cameras})}
-    errors |= {f"OpenCV {method.title()}": cells.errors(opencv(fit, method), true) for method in PEERS}
+    for method in PEERS:
+        found = opencv(fit, method)
+        errors[f"OpenCV {method.title()}"] = found and cells.errors(found, true)
     stated = np.array([bounds(camera) for camera in fit.cameras.values()]) * (1000, 180 / np.pi)
     return {"errors": errors, "bounds": stated, "covered": (errors["Armbridge"] <= stated).all()}
 

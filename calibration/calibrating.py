@@ -14,6 +14,7 @@ from bridge.config import CellConfig
 from bridge.errors import ArmbridgeError
 from bridge.gate.gate import Gate
 
+from .alignment import FINE
 from .capture import DEFAULT_BOARDS, Capture, Role, usable_boards
 from .checking import align, fits
 from .collecting import show_boards, visit_taught
@@ -25,6 +26,7 @@ from .taught import as_poses
 # The doubt about a first guess, as one standard deviation: once depth has confirmed it, and otherwise.
 CONFIRMED, ROUGH = (0.008, np.radians(0.7)), (0.02, np.radians(2))
 SPEED = 0.5
+SETTLED, MAX_PASSES = 0.9, 4  # the share of the robot that each camera is to meet, and the further searches for that
 
 
 def _quietly(step: str) -> None:
@@ -93,6 +95,11 @@ def _cameras_doubted(cell: Cell) -> Iterator[None]:
     """
     before = cell.config
     alignment = align(before, scans_of(before, [cell.observe()]))
+    # The check's search need only tell that a camera is off, and can end with it still centimetres from its place.
+    for _ in range(MAX_PASSES):
+        if all(fit.met > SETTLED or not fit.samples for fit in map(alignment.fit, before.cameras)):
+            break
+        alignment.converge(FINE)
     cameras = {}
     for name, camera in before.cameras.items():
         if fits(alignment, name) and alignment.fit(name).met > 0.5:

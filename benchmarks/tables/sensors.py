@@ -11,7 +11,7 @@ COMMANDS = {
     "camera_checks": "camera_checks --sensors field --count 500",
     "field_cells": "field_cells --count 20 --link-timeout 3",
     "recorded_frames": "recorded_frames $FRAMES",
-    "calibration_accuracy": "calibration --only accuracy --count 10",
+    "calibration_accuracy": "calibration --only accuracy --count 20",
     "calibration_bumps": "calibration --only bumps --count 20",
 }
 
@@ -51,12 +51,10 @@ def recorded_frames(result: Result) -> str:
 
 
 def _median_and_worst(captures: list[Case], method: str) -> list[str]:
-    """A refused capture counts as three cameras with an endless error."""
-    errors = np.concatenate(
-        [each["errors"][method] if "errors" in each else np.full((3, 2), np.inf) for each in captures]
-    )
+    """A capture that is refused, or that the method cannot solve, counts as three cameras with an endless error."""
+    errors = np.concatenate([each.get("errors", {}).get(method) or [[np.inf] * 2] * 3 for each in captures])
     return [
-        " / ".join(map(number, pair)) if np.isfinite(pair).all() else "refused"
+        " / ".join(map(number, pair)) if np.isfinite(pair).all() else "no result"
         for pair in (np.median(errors, axis=0), errors.max(axis=0))
     ]
 

@@ -11,7 +11,7 @@ from bridge import ArmbridgeError
 from bridge.board import HAND_BOARD
 from bridge.calibration import calibrate, check
 from bridge.calibration.by_hand import collect_by_hand
-from bridge.calibration.calibrating import collect
+from bridge.calibration.calibrating import _cameras_doubted, collect
 from bridge.calibration.cameras import fit_cameras
 from bridge.calibration.capture import load_capture, robot_of
 from bridge.calibration.solving import bounds, solve
@@ -108,6 +108,12 @@ def test_poses_keep_out_of_zones_and_above_the_table():
         assert RobotVolume(capture.config, [0.085]).gaps(np.array(robot.joints), wall).min() > 0
         assert robot.position[2] > 0.12
     assert len(capture.shots) > 10
+
+
+def test_first_guesses_are_corrected_where_the_checks_search_ends_early():
+    true = cells.random_mountings(4)  # that search leaves the wrist camera 2.4 degrees off
+    with bridge.connect(cells.miscalibrated_cell(true, 4)) as cell, _cameras_doubted(cell):
+        assert (cells.errors(cell.config.cameras, true) < (10, 1)).all()
 
 
 def test_a_hand_board_that_the_gate_does_not_know_is_refused():
