@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from bridge import ArmbridgeError, Cell, ToolError
-from bridge.contract import Image, Observation, Result
+from bridge.contract import Observation, Result
 from bridge.geometry import UP, Array, norm
 
-from .vision import AWAY, RIGHT, Patch, area, in_plain_view, patches, read_digits
+from .vision import AWAY, RIGHT, Patch, area, in_plain_view, levelled, patches, read_digits
 
 FOR_DIGITS, FOR_SCALES = 0.42, 0.26  # metres: the furthest that each is read from
 SOCKET_DEPTH, SWITCH_THROW = 0.012, 0.02
@@ -23,12 +23,8 @@ class Experimenter:
     def __init__(self, cell: Cell) -> None:
         self.cell = cell
         self.seen: Observation = cell.observe()
-        self.survey = self.image
+        self.image = self.survey = levelled(self.seen.images["wrist"])
         self._readings: list[dict[str, Any]] = []
-
-    @property
-    def image(self) -> Image:
-        return self.seen.images["wrist"]
 
     def act(self, tool: str, *, accept: tuple[str, ...] = (), **arguments: Any) -> Any:
         """Call a tool, and keep the observation that it returns. `accept` are codes that do not matter."""
@@ -36,7 +32,8 @@ class Experimenter:
         result: Result = self.cell.call(tool, **plain)
         if result.status != "ok" and result.code not in accept:
             raise ToolError(result)
-        self.seen = getattr(result, "observation", None) or self.seen
+        if (seen := getattr(result, "observation", None)) is not None:
+            self.seen, self.image = seen, levelled(seen.images["wrist"])
         return result
 
     def find_all(self, colour: str) -> list[Array]:

@@ -45,6 +45,17 @@ class Patch:
         return np.array([*(self.points.min(0) + self.points.max(0))[:2] / 2, self.middle[2]])
 
 
+def levelled(image: Image) -> Image:
+    """With its depth scaled so that the table lies at z = 0. A real camera's is off by a per cent or two."""
+    rows, columns = np.nonzero(image.depth[::8, ::8])
+    drops = image.rays(8 * np.column_stack([columns, rows]))[:, 2] * image.depth[8 * rows, 8 * columns]
+    shares = -drops / image.pose[2, 3]
+    shares = shares[np.abs(shares - 1) < 0.04]
+    if len(shares) < len(rows) / 4 or len(rows) == 0:
+        return image
+    return image.model_copy(update={"depth": image.depth / np.float32(np.median(shares))})
+
+
 def patches(image: Image, colour: str, fewest: int = 12) -> list[Patch]:
     """From left to right."""
     hue, saturation, value = cv2.split(cv2.cvtColor(image.rgb, cv2.COLOR_RGB2HSV))
@@ -72,7 +83,7 @@ def in_plain_view(image: Image, points: Array, within: float, on_surface: bool) 
         return False
     columns, rows = np.rint(pixels).astype(int).T
     measured = image.depth[rows, columns]
-    return bool(((measured == 0) | (measured > depths - (0.005 if on_surface else 0.04))).all())
+    return bool(((measured == 0) | (measured > depths - (0.005 + 0.01 * depths if on_surface else 0.04))).all())
 
 
 def area(centre: Array, half_width: float, half_height: float) -> Array:
