@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import map_coordinates
 
 from bridge.compiled import kernel
 from bridge.config import Limits
@@ -121,8 +122,8 @@ def _within(joints: Array, speed: Array, acceleration: float) -> Trajectory:
     )
     if excess <= TOLERATED_EXCESS:
         return Trajectory(joints)
-    from scipy.interpolate import CubicSpline
-
-    ticks = np.arange(len(joints))
-    stretched = np.linspace(0, ticks[-1], math.ceil(ticks[-1] * excess * OVERSTRETCH) + 1)
-    return _within(CubicSpline(ticks, joints, bc_type="clamped")(stretched), speed, acceleration)
+    stretched = np.linspace(0, len(joints) - 1, math.ceil((len(joints) - 1) * excess * OVERSTRETCH) + 1)
+    # A cubic spline that is mirrored at its ends is at rest there. scipy.interpolate takes 0.2 s to import.
+    resampled = np.column_stack([map_coordinates(joint, [stretched], mode="mirror") for joint in joints.T])
+    resampled[[0, -1]] = joints[[0, -1]]
+    return _within(resampled, speed, acceleration)
