@@ -44,6 +44,8 @@ def build_model(
     for name, mounting in mountings.items():
         if mounting.mount == "base":
             _add_camera(cell.worldbody, name, mounting.pose, "base")
+    # The robot's meshes are light, and each thread would keep the memory that it used.
+    spec.compiler.usethread = bool(spec.meshes)
     set_solver(spec)
     set_renderer(spec)
     try:

@@ -61,6 +61,7 @@ class SimRobot:
     def spec(self) -> mujoco.MjSpec:
         """The robot alone. What cameras see of it is in geom group 2."""
         spec = mujoco.MjSpec()
+        spec.compiler.usethread = False  # each thread would keep the memory that it used
         set_solver(spec)  # or MuJoCo prints a warning for each setting in the robot's files
         self.attach(spec)
         return spec
