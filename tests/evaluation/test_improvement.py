@@ -40,7 +40,9 @@ def test_it_learns_from_a_refusal_and_goes_on_after_its_budget_and_after_a_kill(
     decision = json.loads(Path("work", helpful["decision"]).read_text())
     assert load_skills("library", shipped=False)["reading"].sha256 == decision["sha256"]
     assert helpful["read"] and all(verify(Path("work", run), head=head).ok for run, head in helpful["read"].items())
+    assert any(run.startswith("attempt-1/reproduction/") for run in helpful["read"])
     assert "was begun with other attempts" in improve("--attempts", "2").err
+    assert "--reply-seconds must be above 0" in improve("--reply-seconds", "nan").err
     assert "can never prove" in improve("--attempts", "4").err
 
 

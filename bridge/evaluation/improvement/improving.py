@@ -17,6 +17,7 @@ from bridge.evaluation.improvement.ledger import LEDGER, Attempt, Ledger
 from bridge.evaluation.plan import Plan
 from bridge.evaluation.promotion.trial import DECISION, SIGNIFICANCE, Decision, Trial, library_files, tools_of
 from bridge.evaluation.results.episodes import EpisodeResult
+from bridge.evaluation.results.files import RESULTS, load_results
 from bridge.evaluation.sweep import Listener, run_sweep
 from bridge.record.output import locked_folder
 
@@ -89,10 +90,15 @@ class Improvement:
             return None
         task = min(failed, key=lambda name: (sum(each.task == name for each in tried), -failed.count(name)))
         shown = writing.evidence_for([each for each in episodes if each.task == task])
-        attempt = Attempt(task=task, read={f"{sweep.name}/{each.record}": str(each.head) for each in shown})
-        refused = [
-            f"{e.skill.text if e.skill else ''}\n{e.finding}" for e in tried if e.task == task and not e.promoted
-        ]
+        read = {f"{sweep.name}/{each.record}": str(each.head) for each in shown}
+        refused = []
+        for number, earlier in enumerate(tried, 1):
+            if earlier.task == task and not earlier.promoted:
+                own, failure = self._failure_on_own_scene(number)
+                told = [earlier.skill.text if earlier.skill else "", earlier.finding]
+                refused.append("\n".join(told + [writing.transcript(self.folder / own, each) for each in failure]))
+                read |= {f"{own}/{each.record}": str(each.head) for each in failure}
+        attempt = Attempt(task=task, read=read)
         try:
             reply = self._ask(writing.briefing(sweep, shown, tools_of(_only(self.survey, task)), skills, refused))
             self._ledger.tokens += reply.usage.tokens
@@ -101,6 +107,12 @@ class Improvement:
             self._ledger.tokens += error.usage.tokens
             attempt.promoted, attempt.finding = False, f"writer: {one_line(error)}"
         return attempt
+
+    def _failure_on_own_scene(self, attempt: int) -> tuple[str, list[EpisodeResult]]:
+        """The sweep in which a candidate met its development scenes, and the first that it failed, if any."""
+        sweep = f"attempt-{attempt}/reproduction"
+        episodes = load_results(self.folder / sweep).episodes if (self.folder / sweep / RESULTS).exists() else ()
+        return sweep, [each for each in episodes if not each.success][:1]
 
     def _survey(self, skills: Mapping[str, Skill]) -> tuple[Path, list[EpisodeResult]]:
         """It is run again only when the skills have changed."""

@@ -54,7 +54,7 @@ def briefing(
     sections = {
         "Tools": "\n".join(listing),
         "The agent's skills": present[:SKILLS_SHOWN],
-        "Runs": "\n\n".join(_transcript(sweep, each) for each in episodes),
+        "Runs": "\n\n".join(transcript(sweep, each) for each in episodes),
         "Earlier candidates, which were not promoted": "\n\n".join(refused),
     }
     return Briefing(_BRIEF, [_WRITE], "\n\n".join(f"# {title}\n{text}" for title, text in sections.items() if text))
@@ -73,7 +73,7 @@ def skill_from(reply: Proposal, skills: Mapping[str, Skill]) -> Skill:
         raise MalformedReply(str(error)) from error
 
 
-def _transcript(sweep: Path, episode: EpisodeResult) -> str:
+def transcript(sweep: Path, episode: EpisodeResult) -> str:
     record = open_record(sweep / str(episode.record))
     calls = [
         f"{call.intent['tool']} {as_text(call.intent['arguments']):.300} -> "
