@@ -14,7 +14,12 @@ PATCH = (0.4, -0.15), (0.6, 0.15)  # corners, in metres
 RATE, LIMITS = 10, StreamLimits(seconds=7, touch=10)
 STRAY = 0.05  # metres
 
-lift = streaming_tool("lift", "Lift the red block.", RemotePolicy(), rate=RATE, cameras=["wrist"], limits=LIMITS)
+
+def lifting(policy):
+    return streaming_tool("lift", "Lift the red block.", policy, rate=RATE, cameras=["wrist"], limits=LIMITS)
+
+
+lift = lifting(RemotePolicy())
 
 
 def scene(seed, split="hidden"):
