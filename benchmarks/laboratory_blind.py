@@ -35,6 +35,14 @@ def draw(options):
         print(number, episode["task"], episode["tier"])
 
 
+def again(options):
+    """Add an episode like an earlier one, on a new seed: for when a tool was the cause of a failure, and is mended."""
+    plan = planned(options)
+    repeat = plan[options.episode] | {"seed": random.SystemRandom().choice(SEEDS), "again": True}
+    write(options.folder / "plan.json", [*plan.values(), repeat])
+    print(len(plan) + 1, repeat["task"], repeat["tier"])
+
+
 def planned(options):
     if not (path := options.folder / "plan.json").exists():
         sys.exit(f"Nothing has been drawn in {options.folder}.")
@@ -72,8 +80,11 @@ def report(options):
                 continue
             died = {**episode, "split": "hidden", "stage": "infrastructure", "infrastructure": True}
             fields = died | json.loads(path.read_text())
-            result = EpisodeResult(**{key: value for key, value in fields.items() if key not in ("tier", "name")})
-            runs["blind player", episode["tier"]].append(result)
+            result = EpisodeResult(
+                **{key: value for key, value in fields.items() if key not in ("tier", "name", "again")}
+            )
+            if "again" not in episode:
+                runs["blind player", episode["tier"]].append(result)
             verdict = {"failure": None if result.success else result.stage, "reason": result.reason}
             run.add(**episode, level=THIRTY[result.task].level, **verdict, calls=result.calls, score=result.score)
     print(f"\n{tables(runs)}")
@@ -87,7 +98,9 @@ def add_options(work, command):
 
 
 def main():
-    run_on_episode(parse_command(__doc__, "runs/blind-lab", (draw, start, *COMMANDS, report, serve), add_options))
+    run_on_episode(
+        parse_command(__doc__, "runs/blind-lab", (draw, again, start, *COMMANDS, report, serve), add_options)
+    )
 
 
 if __name__ == "__main__":

@@ -51,16 +51,16 @@ def laboratory_field(result: Result) -> str:
 @table("laboratory_blind")
 def laboratory_players(result: Result) -> str:
     def outcome(cases: list[Case]) -> str:
-        return "".join(f"{case['failure'] or 'success'}, {case['calls']} calls" for case in cases)
+        return "; again: ".join(f"{case['failure'] or 'success'}, {case['calls']} calls" for case in cases)
 
     rows = [
         [f"`{task}`", cases[0]["level"], *(outcome(where(cases, tier=tier)) for tier in TIERS)]
         for task, cases in groups(result.cases, "task").items()
     ]
-    totals = [f"**{_succeeded(where(result.cases, tier=tier))}**" for tier in TIERS]
-    return grid(["Experiment", "Level", *TIERS], [*rows, ["All", "", *totals]])
+    totals = [f"**{_succeeded(where(result.cases, tier=tier, again=None))}**" for tier in TIERS]
+    return grid(["Experiment", "Level", *TIERS], [*rows, ["At the first try", "", *totals]])
 
 
 @table("laboratory_blind")
 def laboratory_players_in_all(result: Result) -> str:
-    return ", ".join(f"{_succeeded(where(result.cases, tier=tier))} at {tier}" for tier in TIERS)
+    return ", ".join(f"{_succeeded(where(result.cases, tier=tier, again=None))} at {tier}" for tier in TIERS)

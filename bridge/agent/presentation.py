@@ -15,6 +15,7 @@ from bridge.contract.media import encode_png
 from bridge.geometry import Array
 
 DECIMALS = 4  # a tenth of a millimetre
+READING_DECIMALS = 7  # a number with no more was rounded by its tool, as an instrument's reading is, and stays whole
 IMAGE_BYTES = 720_000  # for all images of one message: in base64 they stay under the 1 MiB that MCP clients accept
 
 
@@ -85,5 +86,6 @@ def _brief(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_brief(inner) for inner in value]
     if isinstance(value, float):
-        return round(value, DECIMALS) + 0.0 if math.isfinite(value) else None
+        is_reading = round(value, READING_DECIMALS) == value
+        return (value if is_reading else round(value, DECIMALS)) + 0.0 if math.isfinite(value) else None
     return value if value is None or isinstance(value, str | int) else str(value)

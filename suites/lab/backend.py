@@ -136,11 +136,12 @@ class LabBackend(SimBackend):
         if not logger.samples and not running:
             raise CannotDo("no_record", "The logger has recorded nothing. Start it by pressing its key.")
         samples = self.logs[context.call.id] = list(logger.samples)
+        state = "full, and records no more" if len(samples) == logger.CAPACITY else "running" if running else "stopped"
         return ReadLogResult(
             unit=logger.unit,
             times=[sample.time for sample in samples],
             values=[sample.value for sample in samples],
             channels=[sample.channel for sample in samples if sample.channel],
             running=running,
-            message=f"{len(samples)} samples. The logger is {'running' if running else 'stopped'}.",
+            message=f"{len(samples)} samples. The logger is {state}.",
         )

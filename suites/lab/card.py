@@ -2,6 +2,8 @@
 
 import json
 
+from bridge.gate.budget import Budget
+
 from .apparatus import Apparatus, Bench, Instrument
 from .experiment import Quantity, Study
 from .introductory import Introductory
@@ -25,7 +27,7 @@ Rules:
 - Every reading that you cite must be from this run, in view of a camera or in a fetched logger record, and as \
 the instrument showed it. Cite none twice. Your answer must follow from them, within the tolerance.
 - Leave the bench as you found it: everything off, each knob and slider where it started, each part in its \
-place, and nothing in the gripper.{kept}
+place, and nothing in the gripper.{kept}{budget}
 - End by calling finish with JSON as the answer, such as \
 {{{result}, "readings": [{{"id": "obs-7", "instrument": "{example}", "value": 4.56}}]}}. \
 id is that of the observation or of the read_log result. A logger's sample also needs its "time".\
@@ -34,13 +36,19 @@ PLAN = (
     " The place given for each piece is the middle of its top, or of its rim, in metres in base_link. The bench as a "
     f"whole lies up to {Bench.SCATTER * 1000:g} mm from those places in x and in y."
 )
+# Enough for an agent at T0, which needs many calls for what one skill does.
+BUDGET = Budget(calls=1000, seconds=1800, wall_seconds=3600)
+LIMITS = (
+    f"\n- Unless you are told otherwise, you have {BUDGET.calls} calls and {BUDGET.seconds:g} s on the bench's clock, "
+    "restoring included. Each observation gives the time."
+)
 DETERMINE = "The cited readings must determine each quantity: their standard error must be within its tolerance. "
 
 
 def task_card(experiment: Study) -> str:
     pieces = [piece for piece in experiment.bench.pieces if piece.description]
     kept = [piece.name for piece in pieces if piece.stays]
-    words = {"objective": "", "plan": "", "evidence": experiment.evidence, "result": '"value": 1.23'}
+    words = {"objective": "", "plan": "", "budget": "", "evidence": experiment.evidence, "result": '"value": 1.23'}
     if isinstance(experiment, Introductory):
         words["objective"] = (
             f"{experiment.objective} Unit: {experiment.unit}. Tolerance: {experiment.tolerance * 100:g}%."
@@ -53,6 +61,7 @@ def task_card(experiment: Study) -> str:
                 [experiment.objective, *(f"- {name}: {_asked(one)}" for name, one in asked.items())]
             ),
             "plan": PLAN,
+            "budget": LIMITS,
             "evidence": (DETERMINE * bool(asked) + experiment.evidence).strip(),
             "result": f'"values": {json.dumps(example)}',
         }

@@ -4,18 +4,14 @@ import gc
 from functools import partial
 
 from bridge.evaluation.task import Instance, Solver, Split, Suite, Task
-from bridge.gate.budget import Budget
 from bridge.sim_backend.backend import Sensors
 
 from .backend import LabBackend
-from .card import task_card
+from .card import BUDGET, task_card
 from .experiment import Study
 from .experiments import EXPERIMENTS
 from .reference import SOLVERS
 from .scoring import judge
-
-# Enough for an agent at T0, which needs many calls for what one skill does.
-BUDGET = Budget(calls=1000, seconds=1800, wall_seconds=3600)
 
 
 def lab_task(experiment: type[Study], reference: Solver | None = None, sensors: Sensors = "ideal") -> Task:

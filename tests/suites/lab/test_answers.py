@@ -6,10 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from bridge.agent.presentation import summarise
 from bridge.evaluation import EpisodeResult
 from bridge.suites.lab import FIELD_SUITE, SUITE
 from bridge.suites.lab.__main__ import main
 from bridge.suites.lab.answers import read_answer
+from bridge.suites.lab.backend import draw_instance
+from bridge.suites.lab.card import task_card
+from bridge.suites.lab.logs import ReadLogResult
 from bridge.suites.lab.tables import tables
 from support.lab import Run, put, tap_key
 
@@ -117,3 +121,14 @@ def test_the_tables_weigh_each_experiment_alike():
 def test_a_sweep_of_another_suite_has_no_tables():
     with pytest.raises(SystemExit, match="no episode of the laboratory's thirty"):
         main([str(FORMATS / "v1" / "sweep")])
+
+
+def test_a_model_is_shown_every_digit_of_a_logged_reading():
+    log = ReadLogResult(times=[1 / 3], values=[0.69857])
+    assert (summarise(log)["times"], summarise(log)["values"]) == ([0.3333], [0.69857])
+
+
+def test_the_card_states_the_budget():
+    task = SUITE.task("thermistor_beta")
+    card = task_card(draw_instance(task.name, 1, "development"))
+    assert f"{task.budget.calls} calls and {task.budget.seconds:g} s" in card
