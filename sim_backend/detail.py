@@ -11,7 +11,7 @@ from bridge.perception.cloud import voxel_keys
 
 DETAIL = 0.0025  # metres: about a pixel of a fixed camera
 FEW_FACES = 3000
-LIGHTENED = ".light.stl"  # ends the name of a file whose mesh has that detail already
+LIGHTENED = ".light.stl"  # ends the name of a file whose mesh has lost detail already
 DRAWN_GROUPS = 3
 FLOOR_TILE = 1.0  # metres
 _SHAPE = mujoco.mjtGeom

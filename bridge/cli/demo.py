@@ -1,3 +1,4 @@
+import gc
 import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -35,6 +36,8 @@ def demo(
         from bridge.demo.objects import put_object_in_tray
         from bridge.demo.program import put_sponge_in_tray
         from bridge.demo.running import run_demo
+
+        gc.freeze()
 
     def narrate(result: "Result") -> None:
         evidence = f"  [from {', '.join(result.based_on)}]" if result.based_on else ""

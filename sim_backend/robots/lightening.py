@@ -13,9 +13,10 @@ from bridge.perception.cloud import voxel_keys
 from bridge.record.output import replacing
 
 from ..cache import cache_folder
-from ..detail import DETAIL, LIGHTENED
+from ..detail import LIGHTENED
 
-VERSION = 1  # of the method; it is part of the cache's name
+VERSION = 2  # of the method; it is part of the cache's name
+DETAIL = 0.0035  # metres within which vertices become one; a smooth surface moves by far less
 FEW_BYTES = 700_000  # a smaller file is used as it is
 PULL_TO_MIDDLE = 0.003  # keeps a vertex from sliding along a flat face or an edge
 STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
@@ -79,7 +80,9 @@ def _merged(vertices: Array, faces: Array) -> Array:
     pull = PULL_TO_MIDDLE * np.trace(quadrics, axis1=1, axis2=2)[:, None, None] + 1e-30
     nearest = np.linalg.solve(quadrics[..., :3] + pull * np.eye(3), quadrics[..., 3:] + pull * middles[..., None])
     merged, faces = np.clip(nearest[..., 0], middles - DETAIL / 2, middles + DETAIL / 2), voxels[faces]
-    return merged[faces[(faces != np.roll(faces, 1, axis=1)).all(1)]]
+    faces = faces[(faces != np.roll(faces, 1, axis=1)).all(1)]
+    lowest_first = (faces.argmin(1)[:, None] + np.arange(3)) % 3
+    return merged[np.unique(np.take_along_axis(faces, lowest_first, 1), axis=0)]
 
 
 def _as_stl(corners: Array) -> bytes:
