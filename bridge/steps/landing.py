@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from bridge.codes import Code
 from bridge.core.executor import Executor
 from bridge.core.guarding import load_of
@@ -75,14 +77,17 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
 def _is_borne(executor: Executor, scene: PlanningScene, allowed: AllowedCollisions, touch: float, sunk: float) -> bool:
     """A support's force goes as the hand rises, and comes again as it sinks. A sensor's drift does neither.
 
-    A sprung support, such as a scale's pan, follows the hand up by the metres that it has `sunk`.
+    A sprung support, such as a scale's pan, follows the hand up by the metres that it has `sunk`. Most are rigid,
+    so a short rise is tried first.
     """
     down, pressing = scene.state.tcp_pose(), executor.feel(FEELING.zeroing).mean(0)
-    up = clear_line(scene, shifted(down, (sunk + PLACING.probe) * UP), allowed)
-    executor.follow(scene.motion(up, allowed, tool_speed=PLACING.landing_speed))
-    raised = executor.feel(FEELING.zeroing).mean(0)
-    if pressing[2] - raised[2] < PLACING.borne_share * touch:
-        executor.tare.rest_free(raised, load_of(scene))
-        return False
-    executor.follow(scene.motion(up[::-1], allowed, tool_speed=PLACING.landing_speed))
-    return True
+    way = scene.state.joints()[None]
+    for rise in (PLACING.probe, sunk + PLACING.probe) if sunk > PLACING.probe else (sunk + PLACING.probe,):
+        up = clear_line(scene, shifted(down, rise * UP), allowed)
+        executor.follow(scene.motion(up, allowed, tool_speed=PLACING.landing_speed))
+        way, raised = np.vstack([way[:-1], up]), executor.feel(FEELING.zeroing).mean(0)
+        if pressing[2] - raised[2] >= PLACING.borne_share * touch:
+            executor.follow(scene.motion(way[::-1], allowed, tool_speed=PLACING.landing_speed))
+            return True
+    executor.tare.rest_free(raised, load_of(scene))
+    return False
