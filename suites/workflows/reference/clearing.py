@@ -6,38 +6,54 @@ import cv2
 import numpy as np
 
 from bridge import Cell
-from bridge.contract import ActionResult, Observation
+from bridge.contract import ActionResult, Code, MarkPointResult, Observation
+from bridge.geometry import Array, norm
 from bridge.sim_backend.scenes.bins import BIN, TRAY  # both are in the instruction
 
 # Those by the tray's walls come first, which keeps the roomy ones for the last and most awkward grips.
 OFFSETS = sorted(product((-0.165, -0.055, 0.055, 0.165), (0.11, 0, -0.11)), key=lambda offset: -np.hypot(*offset))
 SLOTS = [(TRAY.centre[0] + x, TRAY.centre[1] + y, 0.01) for x, y in OFFSETS]
 FINGERS = 0.07  # metres round the tool point
+SAME_PLACE = 0.02
 MAX_PICKS = 24
 
 
 def clear_bin(cell: Cell, instruction: str = "", parts: int | None = None) -> None:
     """If it is told how many `parts` there are, it need not search the bin once it has moved that many."""
     seen: Observation = cell.observe()
-    slots, looked_closer = list(SLOTS), False
+    slots, looked_closer, fixed = list(SLOTS), False, list[Array]()
     for _ in range(MAX_PICKS):
-        if (after := _pick(cell, seen)) is not None:
+        if len(SLOTS) - len(slots) == parts:
+            return
+        if (after := _pick(cell, seen, fixed)) is not None:
             holding = after.robot is not None and after.robot.gripping
             seen = _set_down(cell, slots) if holding else after
-        elif looked_closer or len(SLOTS) - len(slots) == parts:
+        elif looked_closer:
             return
         else:  # the wrist camera sees what lies behind the bin's walls
             above = cell.call("move_to", position=(*BIN.centre[:2], 0.22), approach=(0, 0, -1))
             seen, looked_closer = _after(cell, above), True
 
 
-def _pick(cell: Cell, seen: Observation) -> Observation | None:
+def _pick(cell: Cell, seen: Observation, fixed: list[Array]) -> Observation | None:
+    """`fixed` gathers the marks at which nothing would lift."""
     for camera, pixel in parts_in_bin(seen):
-        if (mark := cell.call("mark_point", observation=seen.id, camera=camera, pixel=pixel)).status == "ok":
+        mark = cell.call("mark_point", observation=seen.id, camera=camera, pixel=pixel)
+        if not isinstance(mark, MarkPointResult) or mark.position is None:
+            continue
+        # A mark has the camera's depth error taken out, and may then prove to be on the bin itself.
+        if _is_in_bin(spot := np.array(mark.position)) and all(norm(spot - each) > SAME_PLACE for each in fixed):
             result = cell.call("grasp", point=mark.id)
+            fixed += [spot] * (result.code == Code.STUCK)
             if result.status != "refused":
                 return _after(cell, result)
     return None
+
+
+def _is_in_bin(points: Array) -> Array:
+    """Whether each is above the bin's floor and clear of its walls."""
+    inside = (np.abs(points[..., :2] - BIN.centre[:2]) < np.divide(BIN.size[:2], 2) - 0.012).all(-1)
+    return inside & (points[..., 2] > 0.0085) & (points[..., 2] < 0.09)
 
 
 def _set_down(cell: Cell, slots: list[tuple[float, float, float]]) -> Observation:
@@ -60,8 +76,7 @@ def parts_in_bin(seen: Observation) -> list[tuple[str, tuple[int, int]]]:
     for camera, image in seen.images.items():
         pixels = 2 * np.moveaxis(np.indices(image.depth[::2, ::2].shape)[::-1], 0, -1)
         points = image.pose[:3, 3] + cv2.medianBlur(image.depth, 5)[::2, ::2, None] * image.rays(pixels)
-        inside = (np.abs(points[..., :2] - BIN.centre[:2]) < np.divide(BIN.size[:2], 2) - 0.012).all(-1)
-        raised = inside & (points[..., 2] > 0.0085) & (points[..., 2] < 0.09) & (image.depth[::2, ::2] > 0)
+        raised = _is_in_bin(points) & (image.depth[::2, ::2] > 0)
         if seen.robot is not None:
             raised[raised] = np.linalg.norm(points[raised] - seen.robot.position, axis=1) > FINGERS
         count, labels = cv2.connectedComponents(cv2.erode(raised.astype(np.uint8), np.ones((3, 3))))
