@@ -10,7 +10,7 @@ from bridge.perception.inventory import Inventory
 from bridge.perception.objects import SeenObject
 from bridge.perception.overlay import draw_masks
 from bridge.perception.words import Wording, plain_scores, ranked, read_words
-from bridge.steps.finding import AS_ONE, in_brief, issue_object, patch_of, take_inventory
+from bridge.steps.finding import AS_ONE, in_brief, issue_object, patches_of, take_inventory
 
 MAX_LISTED = 40
 WEAK = 0.35  # a name's score, under which absent objects' names often come
@@ -31,8 +31,9 @@ def find(context: ToolContext, request: Find) -> FindResult:
     found, overlay = [each for each, _ in issued], None
     total = sum(each not in inventory.wholes for each in objects)
     message = _summary(found, len(order), total, wording, missing_extra)
-    if not found and len(wording.colours) == 1:
-        message += patch_of(wording.colours[0], objects, observations.views)
+    if len(wording.colours) == 1:
+        others = [each for each, score in zip(objects, scores, strict=True) if not score]
+        message += patches_of(wording.colours[0], others, observations.views)
     if parted := [str(rank) for rank, index in enumerate(order[:MAX_LISTED], 1) if objects[index].part.larger]:
         message += f" Only colour parts number {', '.join(parted)} from what it touches. {AS_ONE}"
     if any(masks for _, masks in issued):

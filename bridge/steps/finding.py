@@ -17,9 +17,10 @@ from bridge.perception.objects import SeenObject, innermost, mask_in
 from bridge.perception.segmentation import Segmenter, hypotheses
 from bridge.perception.separation import pieces
 from bridge.perception.view import View
-from bridge.perception.words import COLOURS, colour_indices, main_colour
+from bridge.perception.words import COLOURS, MIN_SHARE, colour_indices, main_colour
 from bridge.perception.world import THIN, VOXEL, World
 
+MAX_PATCHES = 4
 AS_ONE = "If they are one object, find it by both its colours."
 
 
@@ -77,18 +78,21 @@ def issue_object(
     return described, masks
 
 
-def patch_of(colour: str, objects: Sequence[SeenObject], views: Sequence[View]) -> str:
-    """A sentence on the largest patch of a colour on any object, which may be a thing that touches it; or nothing."""
-    clouds = (each.part.cloud for each in objects)
-    patches = [patch for cloud in clouds for patch in pieces(cloud[colour_indices(cloud) == COLOURS.index(colour)])]
-    for patch in sorted(patches, key=len, reverse=True):
+def patches_of(colour: str, objects: Sequence[SeenObject], views: Sequence[View]) -> str:
+    """A sentence on where objects of other colours have patches of this one, which may be things that touch them."""
+    patches, places = [], []
+    for cloud in (each.part.cloud for each in objects):
+        if (has_it := colour_indices(cloud) == COLOURS.index(colour)).mean() < MIN_SHARE:
+            patches += pieces(cloud[has_it])
+    for patch in sorted(patches, key=len, reverse=True)[:MAX_PATCHES]:
         masks = {view.name: mask for view in views if view.fault is None and (mask := mask_in(view, patch)) is not None}
         if masks:
             camera = max(masks, key=lambda name: masks[name].sum())
             u, v = innermost(masks[camera])
-            where = f"at {describe(patch.points.mean(0))}: pixel [{u:.0f}, {v:.0f}] of camera {camera}"
-            return f" Part of one is {colour}, {where}. If that is a thing which touches another, mark it there."
-    return ""
+            places.append(f"{describe(patch.points.mean(0))}, pixel [{u:.0f}, {v:.0f}] of camera {camera}")
+    if not places:
+        return ""
+    return f" Part of another object is {colour} at {'; and at '.join(places)}. If that is a thing apart, mark it."
 
 
 def in_brief(found: SceneObject) -> str:

@@ -262,6 +262,6 @@ def test_a_colour_that_only_part_of_an_object_has_is_pointed_out():
     with cell_with(body("case", [geom("box", (0.06, 0.04, 0.02), rgba=GREY), cap], (0.5, 0.1, 0.02))) as (cell, _):
         found = cell.find("yellow ball")
         u, v, camera = re.search(r"pixel \[(\d+), (\d+)\] of camera (\w+)", found.message).groups()
-        assert found.objects == [] and "Part of one" not in cell.find("green ball").message
+        assert found.objects == [] and "Part of" not in cell.find("green ball").message
         spot = cell.mark_point(found.seen_in, camera, (int(u), int(v))).position
         assert spot == pytest.approx((0.54, 0.1, 0.041), abs=0.005)
