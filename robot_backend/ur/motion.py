@@ -14,7 +14,7 @@ from .messages import Sample
 
 LOOKAHEAD = 0.03  # seconds by which the controller's servo trails its target: the least that it accepts
 MAX_CATCH_UP = 4  # ticks in one target. Making up for more would take the arm over 2% past its planned speed.
-MAX_CATCH_UP = 0.007  # radians in one target. Late targets arrive in a bunch, and the controller stops at a leap.
+MAX_LEAP = 0.007  # radians in one target. Late targets arrive in a bunch, and the controller stops at a leap.
 RECOVERY = 0.15  # seconds in which a motion that has halted for lack of ticks regains its speed
 RESTART_PACE = 0.2
 EASING_FROM, SLOWEST_APPROACH = 0.3, 0.15  # shares of the force that is looked for, and of the planned speed
@@ -90,7 +90,7 @@ class Motion:
             self._pace = RESTART_PACE
             return 1
         ticks = min(max(round(gap / TICK), 1), MAX_CATCH_UP)
-        while (ticks - 1) * self._stride > MAX_CATCH_UP:
+        while (ticks - 1) * self._stride > MAX_LEAP:
             ticks -= 1
         self._pace = min(1.0, self._pace + ticks * TICK / RECOVERY)
         return ticks
