@@ -111,6 +111,9 @@ def require_not_shifted(scene: PlanningScene) -> None:
     expected = attached.cloud.moved(tcp)
     sighting = Sighting.of_cloud(scene.views, expected)
     if not sighting.decided or sighting.absent_share < HOLDING.shifted:
+        is_raised = tcp[2, 3] - attached.taken_at[2] > HOLDING.telling_travel
+        if sighting.decided and is_raised and not (attached.confirmed or attached.loose or attached.pinched):
+            _take_in_what_was_hidden(scene, attached, _as_seen(scene, expected, earlier, guessed=True))
         return
     if attached.loose and sighting.absent_share > HOLDING.left_behind:
         holding.by_cameras(scene)
@@ -129,8 +132,16 @@ def require_not_shifted(scene: PlanningScene) -> None:
         )
 
 
-def _as_seen(scene: PlanningScene, expected: Cloud, earlier: Sequence[View]) -> Cloud:
-    return as_now_seen(expected, scene.fuse(empty_hand=True).latest, scene.views, earlier)
+def _take_in_what_was_hidden(scene: PlanningScene, attached: AttachedObject, cloud: Cloud) -> None:
+    """What a holder hid of an object would be taken for an obstacle. Less than that would only make its box creep."""
+    if np.sum(~attached.contains(scene.state.tcp_pose(), cloud.points, OWN_POINTS)) >= ENOUGH_POINTS:
+        _refit(scene, attached, cloud, has_slid=False)
+    else:
+        scene.attach(attached, OWN_POINTS)
+
+
+def _as_seen(scene: PlanningScene, expected: Cloud, earlier: Sequence[View], guessed: bool = False) -> Cloud:
+    return as_now_seen(expected, scene.fuse(empty_hand=True).latest, scene.views, earlier, guessed)
 
 
 def _refit(scene: PlanningScene, attached: AttachedObject, cloud: Cloud, has_slid: bool) -> AttachedObject:

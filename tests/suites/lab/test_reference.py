@@ -68,3 +68,15 @@ def test_a_key_can_be_pressed_at_t0():
         cell.move_joints(cell.solve_ik(key + np.array([0, 0, 0.005])).joints, until_contact=8)
         assert backend.experiment.heater.on
         assert cell.call("press", position=key.tolist()).code == "forbidden"
+
+
+def test_a_plug_taken_from_its_holder_by_the_basic_tools_is_no_obstacle_to_itself():
+    instance = SUITE.task("spectro_basic").instance(seed=1, split="development")
+    cuvette = instance.backend.data.body("K1 cuvette").xpos[:2].copy()
+    with bridge.connect(instance.backend) as cell:
+        cell.gripper(0.045)
+        cell.move_to(position=(*cuvette, 0.12))
+        cell.move_to(position=(*cuvette, 0.042), path="straight")
+        cell.gripper(0, force=30)
+        cell.move_to(delta=(0, 0, 0.08), path="straight")
+        assert cell.call("move_to", delta=(0, 0, -0.06), path="straight").code == "ok"
