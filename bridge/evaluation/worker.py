@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import gc
 import os
 from collections.abc import Iterator
 from functools import lru_cache
@@ -17,6 +18,7 @@ from bridge.evaluation.plan import PLAN, Episode, Plan, load_plan
 from bridge.evaluation.results.episodes import EpisodeResult, read_result
 from bridge.evaluation.suites import load_suite
 from bridge.evaluation.task import Suite
+from bridge.lazy import collector_paused
 from bridge.report import write_report
 
 REPORT = "report.html"
@@ -114,4 +116,7 @@ def _plan_in(folder: Path, plan_hash: str) -> Plan:
 
 @lru_cache(maxsize=8)
 def _suite_of(reference: str, plan_hash: str) -> Suite:
-    return load_suite(reference)
+    with collector_paused():
+        suite = load_suite(reference)
+        gc.freeze()  # what has been imported stays, and each full collection would take a fifth of an episode
+    return suite

@@ -1,8 +1,11 @@
 """The process that agents are forked from. It ends each one's whole family, also when its host is killed."""
 
+import atexit
 import contextlib
 import gc
+import io
 import json
+import logging
 import os
 import resource
 import shutil
@@ -19,28 +22,45 @@ from bridge.errors import ArmbridgeError
 from bridge.evaluation.isolation import confinement, roles
 from bridge.evaluation.isolation.launcher import KILL, Job
 from bridge.evaluation.suites import load_suite
+from bridge.lazy import collector_paused
 
 POLL = 0.02  # seconds
 
 
 def main(descriptor: str, suite_reference: str) -> None:
-    suite = load_suite(suite_reference) if suite_reference else None
-    plugins.available("transports")
+    with collector_paused():
+        suite = load_suite(suite_reference) if suite_reference else None
+        plugins.available("transports")
+        gc.freeze()  # or each agent's collector would touch, and so copy, all that is loaded here
     confinement.adopt_orphans()
-    gc.freeze()  # or each agent's collector would touch, and so copy, all that is loaded here
     with Connection(int(descriptor)) as control:
         try:
             job, problems = _fork_for_jobs(control)
         except (EOFError, ConnectionError):
             return
     _move_in(job)
+    returned: list[object] = []
+    if job.agent is None or job.agent.kind != "script":  # a script may count on its globals' being closed
+        atexit.register(_leave_quickly, returned)  # before the job's own handlers, so that it runs after them
     try:
         play = roles.prepare(job, suite)
     except ArmbridgeError as error:
         os.write(problems, str(error).encode(errors="replace")[:2000])
         sys.exit(1)
     os.close(problems)
-    play()
+    returned.append(play())
+
+
+def _leave_quickly(returned: list[object]) -> None:
+    """Python would free every module, and so copy all of the fork server's memory: a tenth of a short episode."""
+    if not returned:
+        return
+    logging.shutdown()
+    for file in (*gc.get_objects(), sys.stdout, sys.stderr):  # the frozen ones are not the job's, and are left out
+        if issubclass(type(file), io.IOBase):
+            with contextlib.suppress(Exception):
+                file.flush()
+    os._exit(0)
 
 
 def _fork_for_jobs(control: Connection) -> tuple[Job, int]:
