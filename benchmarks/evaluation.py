@@ -1,69 +1,68 @@
-"""Sweeps on one worker and on two, and the promotion of a helpful, a useless and a harmful skill."""
+"""Sweeps on one worker and on two beside the first release's, and the promotion of three skills."""
 
-import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.shared import REPORTING_SEED
+from benchmarks import results
+from benchmarks.processes import ARMBRIDGE, FIRST_RELEASE, install, measure
 from bridge.evaluation.results.files import load_results
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "evaluation"
-LIFT = f"{EXAMPLES}/task.py:TASK"
+LIFT = "examples/evaluation/task.py:TASK"
 
 
 def armbridge(*arguments):
     """The command's JSON, and the seconds that it took from start to exit."""
     began = time.perf_counter()
-    command = [sys.executable, "-m", "bridge.cli", *map(str, arguments), "--json"]
+    command = [sys.executable, *ARMBRIDGE, *map(str, arguments), "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if not done.stdout:
         sys.exit(done.stderr)
     return json.loads(done.stdout), time.perf_counter() - began
 
 
-def seeds(count):
-    return f"{REPORTING_SEED}-{REPORTING_SEED + count - 1}"
+def seeds(options, count):
+    return f"{options.first_seed}-{options.first_seed + count - 1}"
 
 
-def speed(folder, count):
-    armbridge("eval", LIFT, "--seeds", "1", "--out", folder / "warm")  # compiles the kernels
-    took = {}
-    for workers in (1, 2):
-        options = ("--seeds", seeds(count), "--workers", workers, "--out", folder / str(workers))
-        results, took[workers] = armbridge("eval", LIFT, *options)
-        passed = sum(episode["success"] for episode in results["episodes"])
-        print(f"{workers} workers: {passed} of {count} passed in {took[workers]:.1f} s", flush=True)
-    pairs = zip(*(load_results(folder / name).episodes for name in "12"), strict=True)
-    print(f"episodes that differ: {sum(bool(one.differences(two)) for one, two in pairs)}")
-    print(f"two workers are {took[1] / took[2]:.2f} times as fast; load average {os.getloadavg()[0]:.1f}", flush=True)
+def speed(folder, options, run):
+    for commit, worker_counts in ((FIRST_RELEASE, [1]), ("HEAD", [1, 2])):
+        target, outs = install(commit, folder / commit), [folder / f"{commit}-{count}" for count in worker_counts]
+        sweep = [*ARMBRIDGE, "eval", LIFT, "--json"]
+        measure(target, *sweep, "--seeds", "1", "--out", folder / f"{commit}-first")  # compiles the kernels
+        for workers, out in zip(worker_counts, outs, strict=True):
+            chosen = "--seeds", seeds(options, options.episodes), "--workers", workers, "--out", out
+            printed, cost = measure(target, *sweep, *chosen)
+            passed = [episode["success"] for episode in json.loads(printed)["episodes"]]
+            pairs = zip(load_results(outs[0]).episodes, load_results(out).episodes, strict=True)
+            differ = sum(bool(one.differences(other)) for one, other in pairs)
+            run.add(commit=commit, workers=workers, passed=passed, differ=differ, **cost)
 
 
-def promotion(folder, count):
-    options = ["--suite", EXAMPLES / "gripping.py", "--task", "heavy", "--agent", f"{EXAMPLES}/gripping.py:planner"]
+def promotion(folder, options, run):
+    given = ["--suite", EXAMPLES / "gripping.py", "--task", "heavy", "--agent", f"{EXAMPLES}/gripping.py:planner"]
+    given += ["--held-out", seeds(options, options.held_out), "--regression-seeds", seeds(options, 3), "--workers", 1]
     for skill in ("helpful", "useless", "harmful"):
         places = ("--library", folder / f"library-{skill}", "--out", folder / skill)
-        held_out = ("--held-out", seeds(count), "--regression-seeds", seeds(3), "--workers", 1)
-        decision, _ = armbridge("promote", EXAMPLES / "skills" / f"{skill}.md", *options, *places, *held_out)
-        print(f"{skill}: {'promoted' if decision['promoted'] else 'not promoted'}")
-        for check in decision["checks"]:
-            print(f"  {check['name']}: {check['finding']}", flush=True)
+        decision, _ = armbridge("promote", EXAMPLES / "skills" / f"{skill}.md", *given, *places)
+        findings = {check["name"]: check["finding"] for check in decision["checks"]}
+        run.add(skill=skill, promoted=decision["promoted"], findings=findings)
 
 
 def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = results.parser(__doc__)
     parser.add_argument("--only", choices=("speed", "promotion"))
-    parser.add_argument("--episodes", type=int, default=60, help="for the speed (default 60)")
+    parser.add_argument("--episodes", type=int, default=100, help="for the speed (default 100)")
     parser.add_argument("--held-out", type=int, default=10, help="seeds for the paired test (default 10)")
     options = parser.parse_args(arguments)
-    with tempfile.TemporaryDirectory() as folder:
-        for part, count in ((speed, options.episodes), (promotion, options.held_out)):
-            if options.only in (None, part.__name__):
-                part(Path(folder), count)
+    for name, part in (("sweep_speed", speed), ("promotion", promotion)):
+        if options.only in (None, part.__name__):
+            with tempfile.TemporaryDirectory() as folder, results.Run(name, options) as run:
+                part(Path(folder), options, run)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+from bridge.sim_backend.robots import NAMES
 from bridge.sim_backend.virtual_cell.remote import running_cell
 from tests.support import providers
 
@@ -77,6 +78,12 @@ class Environment:
         require(outcome["success"] and outcome["verified"], outcome["reason"])
         software = json.loads((self.folder / "demo/journal.jsonl").read_text().splitlines()[0])["software"]
         print(f"{label}, Python {software['python']}, numpy {software['numpy']}: the demo succeeds offline", flush=True)
+
+    def on_each_arm(self):
+        for robot in NAMES:
+            done = run(*OFFLINE, self.command, "demo", "--robot", robot, "--json", folder=self.folder)
+            require(json.loads(done.stdout)["verified"], f"no verifier watched the {robot}")
+        print(f"  and on each arm: {', '.join(NAMES)}", flush=True)
 
     def advice(self, extra):
         """The install command that is printed for a missing extra."""
@@ -155,6 +162,7 @@ def from_the_wheel(folder, built):
     (new := Environment(folder, "3.11")).pip(built["wheel"])
     with read_only(folder / "env"):
         new.demo("wheel, read-only and with no writable HOME", HOME=str(folder / "env"))
+    new.on_each_arm()
     for extra in USES:
         new.advice(extra)
     print(f"  each missing extra gives its install command: {', '.join(USES)}", flush=True)
@@ -164,6 +172,7 @@ def from_the_wheel(folder, built):
 def from_git(folder, built):
     (new := Environment(folder, "3.12")).pip(built["git"], "numpy==1.26.*")
     new.demo("git URL")
+    new.on_each_arm()
     new.follow_advice("robosuite")
 
 
