@@ -96,7 +96,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path, help="from armbridge export --lerobot")
     parser.add_argument("checkpoint", type=Path, help="the folder to write")
-    parser.add_argument("--steps", type=int, default=10_000)
+    parser.add_argument("--steps", type=int, default=5000)
     options = parser.parse_args()
     torch.manual_seed(0)
     dataset = LeRobotDataset("local/export", options.dataset, video_backend="pyav")
