@@ -105,6 +105,14 @@ class Cameras(Protocol):
         """Frames exposed after this call began."""
 
 
+@runtime_checkable
+class ColourCameras(Protocol):
+    """Optional. Frames are recorded through it, which spares the work on depth."""
+
+    def capture_colour(self, names: Sequence[str]) -> dict[str, Array]:
+        """The colour images that `capture` would give."""
+
+
 class Clock(Protocol):
     def now(self) -> float: ...
 

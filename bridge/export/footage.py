@@ -8,6 +8,7 @@ import numpy as np
 
 from bridge.errors import ArmbridgeError
 from bridge.gate.context import Tool
+from bridge.gate.filming import colour_images
 from bridge.geometry import Array
 from bridge.ports import TICK
 from bridge.record import Record
@@ -57,7 +58,7 @@ def film_replay(
         nonlocal filmed, failure
         while failure is None and filmed < len(times) and simulation.clock.now() > times[filmed] - TICK / 2:
             try:
-                sink(simulation.cameras.capture_colour(cameras), simulation.gripper.state().width)
+                sink(colour_images(simulation.cameras, cameras), simulation.gripper.state().width)
             except Exception as error:  # raised from here, it would pass for the fault of the call that is running
                 failure = error
             filmed += 1

@@ -3,12 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from bridge.core.call import Call
 from bridge.core.state import StateMonitor
 from bridge.errors import ArmbridgeError
-from bridge.ports import Cameras
+from bridge.geometry import Array
+from bridge.ports import Cameras, ColourCameras
 from bridge.record.blobs import BlobStore
 from bridge.record.frames import StoredFrames, store_frame
 
@@ -21,6 +22,12 @@ LEAST_PAUSE = 0.005  # seconds, in which a tool that waits for the cameras gets 
 def check_frame_rate(rate: object) -> None:
     if not (isinstance(rate, int | float) and (rate == 0 or 1 <= rate <= MAX_RATE)):
         raise ArmbridgeError(f"record_frames is {rate!r:.40}; it must be 1 to {MAX_RATE} frames a second, or 0")
+
+
+def colour_images(cameras: Cameras, names: Sequence[str]) -> dict[str, Array]:
+    if isinstance(cameras, ColourCameras):
+        return cameras.capture_colour(names)
+    return {name: frame.rgb for name, frame in cameras.capture(names).items()}
 
 
 class FrameRecorder:
@@ -54,5 +61,5 @@ class FrameRecorder:
 
     def _take(self) -> StoredFrames:
         began, width = self._state.now(), self._state.fingers().width
-        frames = self._cameras.capture(list(self._state.config.cameras))
-        return StoredFrames(began, width, {name: store_frame(self._blobs, each.rgb) for name, each in frames.items()})
+        images = colour_images(self._cameras, list(self._state.config.cameras))
+        return StoredFrames(began, width, {name: store_frame(self._blobs, rgb) for name, rgb in images.items()})

@@ -24,7 +24,7 @@ class UsbBus:
         """A librealsense context that holds this camera."""
         return self._usb()
 
-    def prompt(self, serial: str, wanted_from: float) -> None:
+    def prompt(self, serial: str, wanted_from: float, with_depth: bool = True) -> None:
         """Say that a frame exposed from this time of day on is awaited. A camera on USB streams regardless."""
 
     def close(self) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bridge.errors import DeviceFault
+from bridge.geometry import Array
 from bridge.ports import Frame
 
 from ..cell_file import Camera
@@ -51,18 +52,19 @@ class Stream:
         colour, depth = (profile.get_stream(s).as_video_stream_profile() for s in (rs.stream.color, rs.stream.depth))
         self._optics = Optics(colour.get_intrinsics(), depth.get_intrinsics(), depth.get_extrinsics_to(colour), lens)
 
-    def frame_after(self, began: float) -> Frame:
+    def frame_after(self, began: float, with_depth: bool = True) -> Frame:
         """An exposure lasts up to a frame period, so a frame must be stamped that much after `began`."""
         wanted_from, arrived = max(began + self._period, self._warm), 0
         for _ in range(WAITS + int(max(0.0, wanted_from - time.time()) / self._period)):
-            self._bus.prompt(self._serial, wanted_from)
+            self._bus.prompt(self._serial, wanted_from, with_depth)
             found, frames = self._pipeline.try_wait_for_frames(round(1500 * self._period))
             if not found:
                 continue
             arrived += time.time() >= wanted_from
             colour, depth = frames.get_color_frame(), frames.get_depth_frame()
             if all(part and self._is_fresh(part, wanted_from, arrived) for part in (colour, depth)):
-                return self._optics.frame(np.asarray(colour.get_data()), np.asarray(depth.get_data()), self._depth_unit)
+                steps = np.asarray(depth.get_data()) if with_depth else None
+                return self._optics.frame(np.asarray(colour.get_data()), steps, self._depth_unit)
         raise RuntimeError("no new frame came")
 
     def close(self) -> None:
@@ -90,10 +92,10 @@ class RealSenseCameras:
         self._lock = Lock()
 
     def capture(self, names: Sequence[str]) -> dict[str, Frame]:
-        began = time.time()
-        with self._lock:
-            streams = {name: self._open(name) for name in names}
-            return {name: self._frame(name, stream, began) for name, stream in streams.items()}
+        return self._capture(names, with_depth=True)
+
+    def capture_colour(self, names: Sequence[str]) -> dict[str, Array]:
+        return {name: frame.rgb for name, frame in self._capture(names, with_depth=False).items()}
 
     def open(self, name: str) -> Stream:
         with self._lock:
@@ -109,6 +111,12 @@ class RealSenseCameras:
             while self._streams:
                 self._streams.popitem()[1].close()
             self._bus.close()
+
+    def _capture(self, names: Sequence[str], with_depth: bool) -> dict[str, Frame]:
+        began = time.time()
+        with self._lock:
+            streams = {name: self._open(name) for name in names}
+            return {name: self._frame(name, stream, began, with_depth) for name, stream in streams.items()}
 
     def _open(self, name: str) -> Stream:
         if name not in self._streams:
@@ -128,9 +136,9 @@ class RealSenseCameras:
                 ) from error
         return self._streams[name]
 
-    def _frame(self, name: str, stream: Stream, began: float) -> Frame:
+    def _frame(self, name: str, stream: Stream, began: float, with_depth: bool) -> Frame:
         try:
-            return stream.frame_after(began)
+            return stream.frame_after(began, with_depth)
         except (RuntimeError, DeviceFault) as error:
             self._streams.pop(name).close()
             with contextlib.suppress(RuntimeError):

@@ -36,9 +36,11 @@ class Optics:
         self._shift = self._intrinsics @ depth_to_colour.translation
         self._reach = HALF_PIXEL * (np.diag(self._intrinsics)[:2] / (depth.fx, depth.fy)).max()
 
-    def frame(self, rgb: Array, steps: Array, depth_unit: float) -> Frame:
+    def frame(self, rgb: Array, steps: Array | None, depth_unit: float) -> Frame:
+        """Without `steps` it has no depth anywhere."""
         depth = np.zeros(self._shape, np.float32)
-        _register(steps, depth_unit, self._homography, self._shift, self._reach, depth)
+        if steps is not None:
+            _register(steps, depth_unit, self._homography, self._shift, self._reach, depth)
         rgb = rgb.copy() if self._undistortion is None else cv2.remap(rgb, self._undistortion, None, cv2.INTER_LINEAR)
         return Frame(rgb, depth, self._intrinsics.copy())
 

@@ -33,14 +33,14 @@ class RelayBus(UsbBus):
         self._devices[serial] = _SoftwareCamera(serial, self._ask(do="list_cameras")[0]["cameras"][serial])
         return self._devices[serial].context
 
-    def prompt(self, serial: str, wanted_from: float) -> None:
+    def prompt(self, serial: str, wanted_from: float, with_depth: bool = True) -> None:
         """First comes an old picture, as from a camera that was in mid-exposure. The driver must discard it."""
         device, too_early = self._devices[serial], wanted_from - 0.5 / RELAY_FPS
         if device.pixels and device.exposed < too_early:
             device.deliver(too_early, device.pixels)
             return
         time.sleep(max(0.0, wanted_from - time.time()))
-        answer, pixels = self._ask(do="expose", serial=serial)
+        answer, pixels = self._ask(do="expose", serial=serial, depth=with_depth)
         if pixels:
             device.deliver(answer["time"], pixels)
 
@@ -48,7 +48,7 @@ class RelayBus(UsbBus):
         self._socket.close()
         self._devices.clear()
 
-    def _ask(self, **request: str) -> tuple[dict[str, Any], bytes]:
+    def _ask(self, **request: object) -> tuple[dict[str, Any], bytes]:
         try:
             with self._socket.exchange(json.dumps(request)) as stream:
                 answer = json.loads(read_line(stream))

@@ -37,13 +37,15 @@ class VirtualCamera:
             "depth_unit": self._depth_unit,
         }
 
-    def expose(self) -> tuple[float, bytes]:
+    def expose(self, with_depth: bool = True) -> tuple[float, bytes]:
         """The time of day, and 16-bit depth followed by colour."""
         exposed = time.time()
-        frame = self._cameras.capture([self.name])[self.name]
-        steps = np.rint(frame.depth / self._depth_unit)
-        steps[steps > 0xFFFF] = 0
-        rgb = frame.rgb
+        if with_depth:
+            frame = self._cameras.capture([self.name])[self.name]
+            rgb, steps = frame.rgb, np.rint(frame.depth / self._depth_unit)
+            steps[steps > 0xFFFF] = 0
+        else:
+            rgb, steps = self._cameras.capture_colour([self.name])[self.name], np.zeros(self.size[::-1], np.uint16)
         if self._lens is not None:
             rgb = cv2.remap(rgb, self._lens, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return exposed, steps.astype("<u2").tobytes() + rgb.tobytes()

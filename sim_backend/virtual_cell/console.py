@@ -35,7 +35,7 @@ async def _answer(cell: VirtualCell, request: object) -> tuple[dict[str, Any], b
         case {"do": "expose", "serial": str(serial)}:
             if serial not in plugged or plugged[serial].frozen:
                 return {}, b""
-            exposed, pixels = await asyncio.to_thread(plugged[serial].expose)
+            exposed, pixels = await asyncio.to_thread(plugged[serial].expose, request.get("depth") is not False)
             return {"time": exposed}, pixels
         case {"do": "trace"}:
             rows = list(cell.trace)

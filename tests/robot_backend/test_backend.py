@@ -126,7 +126,10 @@ def test_a_frame_is_never_from_before_the_motion_ended(backend):
     backend.check_ready()
     before = backend.cameras.capture(["wrist"])["wrist"].rgb
     swing(backend, 1.0)
-    first, second = (backend.cameras.capture(["wrist"])["wrist"].rgb.astype(int) for _ in range(2))
+    first = backend.cameras.capture_colour(["wrist"])["wrist"].astype(int)
+    after = backend.cameras.capture(["wrist"])["wrist"]
+    second = after.rgb.astype(int)
+    assert after.depth.any()
     assert np.abs(first - second).mean() < 0.2 and np.abs(first - before).mean() > 2
 
 
