@@ -4,11 +4,9 @@ Nothing that collides or has mass is changed. The copies are kept in the user's 
 """
 
 import hashlib
-import os
-import tempfile
 import xml.etree.ElementTree as ET
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import mujoco
@@ -19,6 +17,7 @@ from scipy.spatial.transform import Rotation
 from bridge.errors import ArmbridgeError
 from bridge.perception.cloud import voxel_keys
 from bridge.record.output import replacing
+from bridge.sim_backend.cache import cache_folder
 
 from ..robosuite.environment import HAND, ROBOT
 
@@ -57,7 +56,7 @@ def _copy_of(file: str, suffix: str, write: "partial[None]") -> str:
     source = Path(file).resolve()
     found = source.stat()
     key = hashlib.sha256(repr((str(source), found.st_size, found.st_mtime_ns, write.keywords)).encode()).hexdigest()
-    if not (path := _folder() / f"{key[:32]}{suffix}").is_file():
+    if not (path := cache_folder(f"libero-v{VERSION}") / f"{key[:32]}{suffix}").is_file():
         _make(path, source, write)
     return str(path)
 
@@ -68,21 +67,6 @@ def _make(path: Path, source: Path, write: Callable[[Path, Path], None]) -> None
             write(source, target)
         except (ValueError, UnidentifiedImageError) as error:
             raise ArmbridgeError(f"{source} is damaged ({' '.join(str(error).split())}): clone LIBERO again") from error
-
-
-@cache
-def _spare_folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="armbridge-libero-")
-
-
-def _folder() -> Path:
-    """Without a cache that can be written, each process makes its own copies."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / f"armbridge/libero-v{VERSION}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return Path(_spare_folder().name)
-    return folder if os.access(folder, os.W_OK) else Path(_spare_folder().name)
 
 
 def _write_texture(source: Path, target: Path, size: int) -> None:
