@@ -51,6 +51,7 @@ lint: install-dev
 	$(BIN)/lint-imports
 
 benchmarks: install-dev ros
+	$(SYNC) --group first-release
 	$(WITH_ROS) $(BIN)/python -m benchmarks $(NAMES)
 
 release-check: install-dev
@@ -73,7 +74,7 @@ install: $(UV)
 # Ubuntu's chromium is only a stub for a snap. Without a browser, the page's tests skip.
 install-dev: install
 	if grep -qsx ID=debian /etc/os-release; then scripts/system-packages.sh chromium; fi
-	$(SYNC) --all-extras --all-groups $(WITHOUT)
+	$(SYNC) --all-extras --all-groups --no-group first-release $(WITHOUT)
 
 ifneq ($(ROS_SETUP),)
 ros: install

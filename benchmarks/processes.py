@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 
 FIRST_RELEASE = "f37d31d"
 ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER
@@ -15,6 +16,8 @@ ARMBRIDGE = ("-m", "bridge.cli")
 
 def install(commit, folder):
     """By pip, with its benchmarks and examples. Returns the folder that holds them all."""
+    if commit == FIRST_RELEASE and not find_spec("open3d"):
+        sys.exit(f"{commit} needs Open3D. Run: {sys.executable} -m pip install open3d-cpu")
     source, target = folder / "source", folder / "installed"
     source.mkdir(parents=True)
     archive = subprocess.run(["git", "archive", commit], check=True, capture_output=True).stdout
