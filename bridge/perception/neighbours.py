@@ -22,10 +22,11 @@ def nearest_within(points: Array, others: Array, reach: float) -> Array:
 
 
 def connected(points: Array, link: float, traits: Array | None = None, unlike: float = np.inf) -> Array:
-    """A label for each point (N x 3), shared by those that steps of at most `link` join. Labels count up from 0.
+    """A label for each point (N x 3 or N x 2), shared by those that steps of at most `link` join. They count from 0.
 
     A step between two points whose `traits` (N x K) are `unlike` or more apart does not count.
     """
+    points = points if points.shape[1] == 3 else np.column_stack([points, np.zeros(len(points))])
     keys, shape = cell_keys(points, link)
     ours, order = _sorted(points, keys)
     traits = np.empty((len(points), 0)) if traits is None else traits.take(order, 0)

@@ -61,6 +61,8 @@ def test_neighbours_are_those_that_comparing_every_pair_finds():
         nearest_within(POINTS[:200], POINTS[200:], 0.008), np.where(across.min(1) < 0.008, across.argmin(1), -1)
     )
     assert np.array_equal(connected(POINTS, 0.01), connected_components(apart <= 0.01)[1])
+    flat = POINTS[:, :2]
+    assert np.array_equal(connected(flat, 0.003), connected_components(cdist(flat, flat) <= 0.003)[1])
     links = (apart <= 0.015) & (cdist(traits, traits) < 0.04)
     assert np.array_equal(connected(POINTS, 0.015, traits, 0.04), connected_components(links)[1])
 
