@@ -30,6 +30,7 @@ SELF_MARGIN = 0.004  # the most that is kept between the robot's own parts
 EASED_MARGIN = 1.3 * CLOSE_MARGIN  # the least that free travel keeps near its ends, if they leave as much
 GIVE = 3e-4  # by which a position that is already too close may come closer, for rounding's sake
 BEYOND = 1e-3  # by which a bound is set past what it must include
+FIRST_STRIDE = 10  # rows between those that are tried first, when any collision will do
 _KINDS = {
     TABLE: CollisionKind.TABLE,
     SEEN: CollisionKind.SEEN,
@@ -108,9 +109,9 @@ class CollisionChecker:
         """The points that count as obstacles, N x 3."""
         return self._seen.points
 
-    def travelling(self, start: Array, goal: Array) -> Self:
+    def travelling(self, start: Array, goal: Array, margin: float = TRAVEL_MARGIN) -> Self:
         """For free travel: the wide margin, easing near each end to half of what that end has."""
-        margins = np.where(self._switched_on, TRAVEL_MARGIN, OFF)
+        margins = np.where(self._switched_on, margin, OFF)
         margins[:, SELF] = np.minimum(margins[:, SELF], SELF_MARGIN)
         gaps = np.array([self._gaps(end, 2 * margins) for end in (start, goal)])
         tool_points = self.kinematics.pose([start, goal])[:, :3, 3]
@@ -163,18 +164,24 @@ class CollisionChecker:
 
     def is_clear(self, rows: Array) -> bool:
         """Checks the rows alone, not the way between them."""
-        return self._first_fault(rows, self._setup) < 0
+        return self._first_fault(rows, self._setup, stride=FIRST_STRIDE) < 0
 
     def clear_length(self, rows: Array) -> int:
         """How many rows are clear before the first that is not."""
         row = self._first_fault(rows, self._setup)
         return len(rows) if row < 0 else row
 
+    def is_line_clear(self, ends: Array, step: float) -> bool:
+        """As `is_clear` for the `line` between two rows, without making it."""
+        self.robot.require_rows(ends)
+        count = _steps(ends[0], ends[1], step, self.kinematics.levers)
+        return distance.first_fault(ends, count, self._setup, self._seen, _NO_GAPS, FIRST_STRIDE) < 0
+
     def clear_share(self, ends: Array, step: float) -> float:
         """How much of the `line` between two rows is clear, up to its last clear row: 1 for all, under 0 for none."""
         self.robot.require_rows(ends)
         count = _steps(ends[0], ends[1], step, self.kinematics.levers)
-        row = distance.first_fault(ends, count, self._setup, self._seen, _NO_GAPS)
+        row = distance.first_fault(ends, count, self._setup, self._seen, _NO_GAPS, 1)
         return 1.0 if row < 0 else (row - 1) / count
 
     def first_collision(self, rows: Array) -> Collision | None:
@@ -201,10 +208,10 @@ class CollisionChecker:
         if (collision := self.first_collision(rows)) is not None:
             raise CollisionError(collision, where)
 
-    def _first_fault(self, rows: Array, setup: distance.Setup, gaps: Array = _NO_GAPS) -> int:
+    def _first_fault(self, rows: Array, setup: distance.Setup, gaps: Array = _NO_GAPS, stride: int = 1) -> int:
         rows = plain(np.atleast_2d(rows))
         self.robot.require_rows(rows)
-        return distance.first_fault(rows, 1, setup, self._seen, gaps)
+        return distance.first_fault(rows, 1, setup, self._seen, gaps, stride)
 
     def _meeting(self, placed: Array, index: int, kind: int) -> tuple[str, Array]:
         """What one placed shape is too near to, and that obstacle's nearest point."""

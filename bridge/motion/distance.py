@@ -221,27 +221,57 @@ def _speed(levers: Array, turns: Array) -> float:
     return total
 
 
+@inlined
+def _place(index: int, row: int, shapes: Array, frames: Array, placed: Array) -> None:
+    """Place a shape, once for each row of the path. The frame's column keeps the row, as a number that no frame has."""
+    if placed[index, 16] != -3 - row and shapes[index, 16] != 0:
+        placed[index, 16] = -3 - row
+        _compose(frames[int(shapes[index, 16])], shapes[index], placed[index])
+
+
+@inlined
+def _gap_to_solid(
+    ours: int, check: Array, enough: float, row: int, shapes: Array, frames: Array, placed: Array
+) -> float:
+    """From a placed shape to a check's box or link. It is only a lower bound, and a rough one above `enough`."""
+    shape, gap = _loaded(placed[ours]), _FAR
+    core = math.sqrt(shape[12] * shape[12] + shape[13] * shape[13] + shape[14] * shape[14])
+    for each in range(check[5] - 1, check[6]):  # the box; or the link's sphere, and then its shapes
+        theirs = check[4] if each < check[5] else each
+        _place(theirs, row, shapes, frames, placed)
+        apart = _point_gap(_loaded(placed[theirs]), shape[3], shape[7], shape[11]) - core - shape[15]
+        if core > 0 and apart < enough + _WELL_CLEAR * core:
+            apart = most(apart, shape_gap(placed[ours], placed[theirs], enough))
+        if each >= check[5] or check[3] != SELF:
+            gap = least(gap, apart)
+        elif apart >= enough + _WELL_CLEAR * shapes[theirs, 15]:
+            return apart
+    return gap
+
+
 @kernel
-def first_fault(path: Array, pieces: int, setup: Setup, tree: Octree, gaps: Array) -> int:
+def first_fault(path: Array, pieces: int, setup: Setup, tree: Octree, gaps: Array, stride: int) -> int:
     """The first row that breaks a margin or leaves the bounds, or -1. Each step of the path is cut into `pieces` rows.
 
     This is conservative advancement: a link that is clear of an obstacle by some distance is not checked against it
     again until it may have moved that far. The answer is that of checking everything at every row.
 
+    A `stride` above 1 first tries rows that far apart, which finds some fault sooner, but not always the first.
     Given `gaps` of (shape, kind), it does not stop at a broken margin, but lowers the entry to the gap that it found.
     """
     chain, tool, shapes, checks, levers, table, bounds, margins, anchors, ramp = setup
-    placed, frames, joints = shapes.copy(), np.empty((len(chain) + 2, 12)), np.empty(path.shape[1])
-    placed_at, clear_until, turns = np.empty(len(shapes)), np.empty(len(checks)), np.empty(path.shape[1])
-    placed_at[:], clear_until[:], turns[:] = -1.0, -1.0, 0.0
-    for step in range(len(path) - 1):
-        for joint in range(len(turns)):
-            turn = abs(path[step + 1, joint] - path[step, joint]) / pieces
-            turns[joint] = most(turn if turn < _FAR else _FAR, turns[joint])  # no row is skipped beside a NaN
-    tool_speed = growth_speed = _speed(levers[-1], turns)
+    placed, frames, clear_until = shapes.copy(), np.empty((len(chain) + 2, 12)), np.empty(len(checks))
+    joints, turns = np.empty(path.shape[1]), np.empty(path.shape[1])  # the most radians from one row to the next
+    growth_speed = 0.0
     for joint in range(len(turns)):
-        growth_speed += _METRES_PER_RADIAN * turns[joint]
-    row, last, tcp = 0, (len(path) - 1) * pieces, frames[-1]
+        turns[joint] = 0.0
+        for step in range(len(path) - 1):
+            turn = abs(path[step + 1, joint] - path[step, joint]) / pieces
+            turns[joint] = most(least(turn, _FAR), turns[joint])  # no row is skipped beside a NaN
+        growth_speed += ramp[1] * (levers[-1, joint] + _METRES_PER_RADIAN) * turns[joint]
+    last, tcp, tcp_speed = (len(path) - 1) * pieces, frames[-1], _speed(levers[-1], turns)
+    stride = stride if last > 2 * stride else 1
+    row, is_new_lap = stride // 2, True
     while row <= last:
         step, share = row // pieces, row % pieces / pieces
         for joint in range(len(joints)):
@@ -252,28 +282,19 @@ def first_fault(path: Array, pieces: int, setup: Setup, tree: Octree, gaps: Arra
             inside = least(tcp[4 * axis + 3] - bounds[0, axis], bounds[1, axis] - tcp[4 * axis + 3])
             if not inside >= 0:
                 return row
-            until = least(until, row + inside / tool_speed)
+            until = least(until, row + inside / tcp_speed)
         from_start, from_goal = _growth(anchors[0], ramp, joints, tcp), _growth(anchors[1], ramp, joints, tcp)
         for check in range(len(checks)):
-            if clear_until[check] < row:
-                first, kind, first_other, end_other = (
-                    checks[check, 1],
-                    checks[check, 3],
-                    checks[check, 5],
-                    checks[check, 6],
-                )
-                speed, rows = _speed(levers[check], turns), _FAR
+            if is_new_lap or clear_until[check] < row:
+                first, kind, speed, rows = checks[check, 1], checks[check, 3], _speed(levers[check], turns), _FAR
                 for each in range(first - 1, checks[check, 2]):  # the link's sphere, and then its shapes
-                    is_sphere = each < first
-                    ours = checks[check, 0] if is_sphere else each
-                    full = margins[0, ours, kind]
-                    margin = least(full, least(margins[1, ours, kind] + from_start, margins[2, ours, kind] + from_goal))
+                    ours, is_sphere = checks[check, 0] if each < first else each, each < first
+                    full, eased = margins[0, ours, kind], margins[1, ours, kind] + from_start
                     if full < -1:
                         continue
-                    if placed_at[ours] != row:
-                        placed_at[ours] = row
-                        _compose(frames[int(shapes[ours, 16])], shapes[ours], placed[ours])
-                    shape, gap = _loaded(placed[ours]), _FAR
+                    margin = least(full, least(eased, margins[2, ours, kind] + from_goal))
+                    _place(ours, row, shapes, frames, placed)
+                    shape = _loaded(placed[ours])
                     enough = margin + _WELL_CLEAR * shape[15] if is_sphere else margin
                     if kind == TABLE:
                         gap = table[0] * shape[3] + table[1] * shape[7] + table[2] * shape[11] - table[3]
@@ -281,26 +302,9 @@ def first_fault(path: Array, pieces: int, setup: Setup, tree: Octree, gaps: Arra
                     elif kind == SEEN:
                         gap = _octree_gap(shape, tree, enough, _FAR, enough if is_sphere or not len(gaps) else -_FAR)
                     else:
-                        core = math.sqrt(shape[12] * shape[12] + shape[13] * shape[13] + shape[14] * shape[14])
-                        for other in range(first_other - 1, end_other):  # a box, or a link's sphere and its shapes
-                            theirs = checks[check, 4] if other < first_other else other
-                            if kind == SELF and placed_at[theirs] != row:
-                                placed_at[theirs] = row
-                                _compose(frames[int(shapes[theirs, 16])], shapes[theirs], placed[theirs])
-                            apart = (
-                                _point_gap(_loaded(placed[theirs]), shape[3], shape[7], shape[11]) - core - shape[15]
-                            )
-                            if core > 0 and apart < margin + _WELL_CLEAR * core:
-                                apart = most(apart, shape_gap(placed[ours], placed[theirs], margin))
-                            if other >= first_other or kind != SELF:
-                                gap = least(gap, apart)
-                            elif apart >= enough + _WELL_CLEAR * shapes[theirs, 15]:
-                                gap = apart
-                                break
+                        gap = _gap_to_solid(ours, checks[check], enough, row, shapes, frames, placed)
                     if gap >= enough:
-                        rows = least(
-                            rows, most((gap - full) / speed, (gap - margin) / (speed + ramp[1] * growth_speed))
-                        )
+                        rows = least(rows, most((gap - full) / speed, (gap - margin) / (speed + growth_speed)))
                         if is_sphere:
                             break
                     elif not is_sphere:
@@ -309,7 +313,9 @@ def first_fault(path: Array, pieces: int, setup: Setup, tree: Octree, gaps: Arra
                         gaps[ours, kind] = least(gaps[ours, kind], gap)
                 clear_until[check] = row + rows
             until = least(until, clear_until[check])
-        row = int(until) + 1
+        row, is_new_lap = max(int(until) + 1, row + stride), False
+        if row > last and stride > 1:
+            row, stride, is_new_lap = 0, 1, True
     return -1
 
 

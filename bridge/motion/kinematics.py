@@ -14,6 +14,9 @@ from bridge.robots.chain import Chain
 
 NOMINAL = ArmGeometry()
 JOINT_NAMES, JOINT_LIMITS, BASE = ur.JOINT_NAMES, ur.JOINT_LIMITS, ur.BASE
+LONGEST_STEP = 1.0  # radians
+_DAMPING = np.diag(np.repeat([0.03, 0.1], 3) ** 2)  # metres, and radians, for each radian of a joint
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])  # the axes of a cross product
 
 
 class Kinematics:
@@ -44,6 +47,23 @@ class Kinematics:
         """The tool's pose, for one row of joints or many."""
         return self.flange(joints) @ self.tool_to_flange
 
+    def pose_and_jacobian(self, joints: Array) -> tuple[Array, Array]:
+        """For N rows of joints: the tool's poses, and its velocity and spin in base_link for each joint (N x 6 x n)."""
+        links = self._chain.links(joints)
+        poses = links[:, -1] @ (self._chain.tip @ self.tool_to_flange)
+        axes, arms = links[..., :3, 2], poses[:, None, :3, 3] - links[..., :3, 3]
+        velocities = axes[..., _NEXT] * arms[..., _LAST] - axes[..., _LAST] * arms[..., _NEXT]
+        return poses, np.concatenate([velocities, axes], axis=2).transpose(0, 2, 1)
+
+    def steps_for(self, joints: Array, jacobian: Array, shifts: Array) -> Array:
+        """Steps from some joints that, to first order, shift the tool by vectors (N x 3, base_link) without turning it.
+
+        They are damped near a singularity, and cut to `LONGEST_STEP` and to the joint limits.
+        """
+        steps = shifts @ np.linalg.solve(jacobian @ jacobian.T + _DAMPING, jacobian)[:3]
+        steps /= np.maximum(np.abs(steps).max(1, keepdims=True) / LONGEST_STEP, 1)
+        return np.minimum(np.maximum(joints + steps, self.joint_limits[:, 0]), self.joint_limits[:, 1]) - joints
+
     def solve(self, poses: Array, near: Array, like: Array | None = None) -> Array:
         """Joints for one pose or a batch, in the configuration of the joints `like`, or else of `near`.
 
@@ -72,6 +92,10 @@ class Kinematics:
     def singularity_margins(self, joints: Array) -> Array:
         """For each of `singularities`, about the sine of the angle to it: (..., len(singularities))."""
         return self._solver.margins(joints)
+
+    def same_configuration(self, first: Array, second: Array) -> bool:
+        """Whether shoulder, elbow and wrist are on the same sides in two rows. True for an arm without such sides."""
+        return self._solver.same_configuration(first, second)
 
     def with_elbow_of(self, like: Array, rows: Array) -> Array:
         """Rows of joints, with the elbow bent to the side that it is in `like`, if this arm has two such sides."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -45,6 +46,14 @@ class RobotVolume:
         if at is not None and kinematics.is_calibrated:
             tool = invert(kinematics.nominal.flange(at)) @ kinematics.pose(at)
         self.tool = tool[:3].ravel()
+
+    @classmethod
+    def without_hand(cls, kinematics: Kinematics) -> Self:
+        """An arm's own shapes alone, as for a model whose last link takes in its tool."""
+        volume = cls.__new__(cls)
+        volume.shapes, volume.packed, volume.chain, pairs = _arm(kinematics)
+        volume.kinematics, volume.pairs, volume.tool = kinematics, pairs.copy(), kinematics.tool_to_flange[:3].ravel()
+        return volume
 
     def placed(self, joints: Array) -> Array:
         """The packed shapes in base_link, at joints in radians."""

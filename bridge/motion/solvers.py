@@ -31,6 +31,9 @@ class Solver(Protocol):
     def margins(self, joints: Array) -> Array:
         """For each of `singularities`, about the sine of the angle to it."""
 
+    def same_configuration(self, first: Array, second: Array) -> bool:
+        """Whether no singularity parts two rows of joints."""
+
     def with_elbow_of(self, like: Array, rows: Array) -> Array:
         """The rows, with the elbow on the side that it is in `like`."""
 
@@ -61,6 +64,10 @@ class Exact:
 
     def margins(self, joints: Array) -> Array:
         return np.abs(self.form.sides(joints))
+
+    def same_configuration(self, first: Array, second: Array) -> bool:
+        ours, theirs = self.form.sides(np.array([first, second])) >= 0
+        return bool((ours == theirs).all())
 
     def with_elbow_of(self, like: Array, rows: Array) -> Array:
         straight = -self.form.signs[2] * self.form.offsets[2]
@@ -175,6 +182,9 @@ class Numerical:
         axes, anchors = links[..., :3, 2], links[..., :3, 3]
         jacobian = np.concatenate([np.cross(axes, anchors[..., -1:, :] - anchors), LEVER * axes], axis=-1)
         return self.MARGIN_PER_METRE * np.linalg.svd(jacobian, compute_uv=False)[..., -1:]
+
+    def same_configuration(self, first: Array, second: Array) -> bool:
+        return True
 
     def with_elbow_of(self, like: Array, rows: Array) -> Array:
         return rows

@@ -187,7 +187,7 @@ class DepthFit:
 
     def _columns(self, camera: str) -> Array:
         start = TABLE_TERMS + CAMERA_TERMS * self._names.index(camera)
-        return np.r_[:TABLE_TERMS, start : start + CAMERA_TERMS]
+        return np.array([*range(TABLE_TERMS), *range(start, start + CAMERA_TERMS)])
 
     def _depth_columns(self, camera: str) -> Array:
         return self._columns(camera)[TABLE_TERMS : TABLE_TERMS + DEPTH_TERMS]

@@ -16,7 +16,7 @@ from bridge.motion.kernel_aids import least, most
 LARGE_STEP = 4  # times the most that a surface can recede
 RADIUS = 3  # pixels over which depth is smoothed, and from a step in depth within which pixels may be flying
 HOLE = float32(1e4)  # stands for the inverse of no depth
-SMOOTH, FILLED, NEAREST = range(3)  # ways to read a pixel; see `probe`
+SMOOTH, FILLED, NEAREST = range(3)  # ways to read a pixel; see `measure_beyond`
 _ZERO, _ONE = float32(0), float32(1)
 _NEXT, _SECOND, _THIRD = np.exp(-0.5 * (np.arange(1, 4) / 2.0) ** 2).astype(float32)  # the weights of neighbours
 
@@ -128,39 +128,37 @@ def _tolerance(z: float, errors: Errors) -> float:
     return base + most(noise * z * z, least_noise) + math.sqrt(squared_shift + squared_share * z * z)
 
 
-@inlined
-def _pixel(points: Array, index: int, p: Projection, height: int, width: int) -> tuple[int, int, float]:
-    """Row, column and depth. The row is -1 outside the image."""
-    x, y, z = points[index, 0], points[index, 1], points[index, 2]
-    depth = p[8] * x + p[9] * y + p[10] * z + p[11]
-    u = (p[0] * x + p[1] * y + p[2] * z + p[3]) / depth + 0.5
-    v = (p[4] * x + p[5] * y + p[6] * z + p[7]) / depth + 0.5
-    return (int(v), int(u), depth) if depth > 0.01 and 0 <= u < width and 0 <= v < height else (-1, 0, depth)
+@kernel
+def project(points: Array, p: Projection, height: int, width: int, errors: Errors, pixels: Array, out: Array) -> None:
+    """For flattened points: each one's pixel row (-1 outside the image) and column; and its depth and tolerance."""
+    rows, columns, depths, tolerances = pixels[0], pixels[1], out[0], out[1]
+    for index in range(len(rows)):
+        x, y, z = points[3 * index], points[3 * index + 1], points[3 * index + 2]
+        depth = p[8] * x + p[9] * y + p[10] * z + p[11]
+        per_depth = 1 / depth
+        u = (p[0] * x + p[1] * y + p[2] * z + p[3]) * per_depth + 0.5
+        v = (p[4] * x + p[5] * y + p[6] * z + p[7]) * per_depth + 0.5
+        is_inside = (depth > 0.01) & (u >= 0) & (u < width) & (v >= 0) & (v < height)
+        rows[index], columns[index] = np.int32(v if is_inside else -1.0), np.int32(u if is_inside else 0.0)
+        depths[index], tolerances[index] = depth, _tolerance(depth, errors)
 
 
 @kernel
-def project(points: Array, projection: Projection, height: int, width: int, pixels: Array, depths: Array) -> None:
-    """Each point's pixel row (-1 outside the image) and column, and its depth."""
-    for index in range(len(points)):
-        pixels[0, index], pixels[1, index], depths[index] = _pixel(points, index, projection, height, width)
-
-
-@kernel
-def probe(points: Array, projection: Projection, image: Array, reading: int, errors: Errors, out: Array) -> None:
-    """Two rows: how far the image's surface lies behind each point (NaN if it has none), and the tolerance on that.
+def measure_beyond(image: Array, pixels: Array, reading: int, depths: Array) -> None:
+    """Turns the depths of projected points into how far the image's surface lies behind them, or NaN if it has none.
 
     FILLED reads a hole as the most depth within two pixels. NEAREST reads the least within one, and none by a hole.
     """
     height, width = image.shape
-    for index in range(len(points)):
-        row, column, depth = _pixel(points, index, projection, height, width)
+    for index in range(len(depths)):
+        row, column = pixels[0, index], pixels[1, index]
         measured = image[row, column] if row >= 0 else _ZERO
-        if row >= 0 and reading == (NEAREST if measured > 0 else FILLED):
+        if reading == (NEAREST if measured > 0 else FILLED) and row >= 0:
             radius = 1 if reading == NEAREST else 2
-            for v in range(max(row - radius, 0), min(row + radius + 1, height)):
-                for u in range(max(column - radius, 0), min(column + radius + 1, width)):
+            for v in range(most(row - radius, 0), least(row + radius + 1, height)):
+                for u in range(most(column - radius, 0), least(column + radius + 1, width)):
                     measured = least(measured, image[v, u]) if reading == NEAREST else most(measured, image[v, u])
-        out[0, index], out[1, index] = measured - depth if measured > 0 else math.nan, _tolerance(depth, errors)
+        depths[index] = measured - depths[index] if measured > 0 else math.nan
 
 
 @kernel

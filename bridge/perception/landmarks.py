@@ -13,6 +13,7 @@ import numpy as np
 from bridge.compiled import kernel
 from bridge.contract import Image
 from bridge.geometry import Array, norm
+from bridge.motion.kernel_aids import least, most, plain
 
 SIDE = 2.0  # pixels from an edge at which its two colours are read
 LEAST_CONTRAST = 14  # of 255
@@ -62,7 +63,7 @@ class Landmarks:
         """
         if len(self._sides) < FEWEST:
             return Steadiness(0.0, None)
-        in_place = self._found(image, np.zeros((1, 3)))[0]
+        in_place = self._matched(image, np.eye(3)[None].copy())[0]
         share = float(in_place.mean())
         if share > MOSTLY:
             return Steadiness(share, 0.0)
@@ -84,13 +85,16 @@ class Landmarks:
         angles = np.maximum(np.linalg.norm(turns, axis=1), 1e-9)[:, None, None]
         cross = np.cross(np.eye(3), turns[:, None]) / angles
         rotations = np.eye(3) + np.sin(angles) * cross + (1 - np.cos(angles)) * cross @ cross
-        homographies = image.intrinsics @ rotations @ np.linalg.inv(image.intrinsics)
-        return _match(np.ascontiguousarray(image.rgb), self._sides, self._contrasts, homographies)
+        return self._matched(image, image.intrinsics @ rotations @ np.linalg.inv(image.intrinsics))
+
+    def _matched(self, image: Image, homographies: Array) -> Array:
+        found = np.zeros((len(homographies), len(self._sides)), bool)
+        _match(plain(image.rgb, np.uint8), self._sides, self._contrasts, homographies, found)
+        return found
 
 
 @kernel
-def _match(rgb: Array, sides: Array, contrasts: Array, homographies: Array) -> Array:
-    found = np.zeros((len(homographies), len(sides)), np.bool_)
+def _match(rgb: Array, sides: Array, contrasts: Array, homographies: Array, found: Array) -> None:
     for turn in range(len(homographies)):
         h = homographies[turn]
         for edge in range(len(sides)):
@@ -99,9 +103,9 @@ def _match(rgb: Array, sides: Array, contrasts: Array, homographies: Array) -> A
             column = (h[0, 0] * u + h[0, 1] * v + h[0, 2]) * scale + 0.5
             row = (h[1, 0] * u + h[1, 1] * v + h[1, 2]) * scale + 0.5
             other_column, other_row = column + sides[edge, 1, 0] - u, row + sides[edge, 1, 1] - v
-            if min(row, column, other_row, other_column) < 0:
+            if least(least(row, column), least(other_row, other_column)) < 0:
                 continue
-            if max(row, other_row) >= rgb.shape[0] or max(column, other_column) >= rgb.shape[1]:
+            if most(row, other_row) >= rgb.shape[0] or most(column, other_column) >= rgb.shape[1]:
                 continue
             error = size = 0.0
             for channel in range(3):
@@ -109,4 +113,3 @@ def _match(rgb: Array, sides: Array, contrasts: Array, homographies: Array) -> A
                 error += (contrast - contrasts[edge, channel]) ** 2
                 size += contrasts[edge, channel] ** 2
             found[turn, edge] = error < 0.25 * size  # within half, which allows for a change of exposure
-    return found

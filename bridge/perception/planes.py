@@ -3,6 +3,7 @@
 Inverse depth is linear in the pixel across any plane, and stereo noise is even in it, so all is in inverse metres.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,7 +25,7 @@ _TRIPLES = np.random.default_rng(0).random((48, 3))
 def quadratic(rays: Array) -> Array:
     """The terms 1, x, y, xx, xy, yy of N rays (x, y, 1)."""
     x, y = rays[:, 0], rays[:, 1]
-    return np.column_stack([np.ones(len(rays)), x, y, x * x, x * y, y * y])
+    return np.array([np.ones(len(rays)), x, y, x * x, x * y, y * y]).T
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Tiles:
         self._count = count = max(1, min(SAMPLES_DOWN_A_TILE, depth.shape[0] // TILES_DOWN))
         self.size = step * count
         self.shape = rows, columns = depth.shape[0] // self.size, depth.shape[1] // self.size
-        samples = depth[: rows * self.size : step, : columns * self.size : step]
+        samples = depth[: rows * self.size : step, : columns * self.size : step].copy()  # read the image once
         seen = (samples > 0).astype(np.float32)
         millimetres = samples[::8, ::8] * 1000
         self._depth_step = 0.001 if np.abs(millimetres - np.rint(millimetres)).max(initial=0) < 0.01 else 0.0
@@ -101,7 +102,7 @@ class Tiles:
             design = terms[members, :count]
             surface = np.linalg.solve(design.T @ design + 1e-9 * np.eye(count), design.T @ self.inverse[members])
             residuals = self.inverse - terms[:, :count] @ surface
-            gate = 3.2 * max(1.25 * float(np.mean(np.abs(residuals[members]))), LEAST_NOISE)
+            gate = 3.2 * max(1.25 * float(np.abs(residuals[members]).sum()) / len(design), LEAST_NOISE)
         rays = self.rays[members]
         plane = np.linalg.solve(rays.T @ rays + 1e-9 * np.eye(3), rays.T @ self.inverse[members])
         grid = np.where(members, residuals, 0).reshape(self.shape)
@@ -122,4 +123,7 @@ class Tiles:
         rows, columns = (tile_rows * self._count + picks).ravel(), (tile_columns * self._count + picks).ravel()
         inverse = self._inverse[rows, columns]
         errors = np.abs(inverse - quadratic(np.column_stack([self._x[columns], self._y[rows]])) @ surface)[inverse > 0]
-        return float(np.sqrt(np.mean(errors[errors <= 6 * np.median(errors)] ** 2))) if len(errors) else 0.0
+        if len(errors := np.sort(errors)) == 0:
+            return 0.0
+        errors = errors[errors <= 3 * (errors[len(errors) // 2] + errors[(len(errors) - 1) // 2])]  # six medians
+        return math.sqrt(errors @ errors / len(errors))

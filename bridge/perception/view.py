@@ -25,6 +25,7 @@ PATCHY = 1.4  # how many times its fine noise a plane's pixels must scatter, for
 EXACT = 3e-5  # metres of noise that no real camera gets down to
 PATCH_SIGMAS = 3.8  # of height above the table, which smoothing does not lessen in a patch
 FLYING_REACH = RADIUS  # pixels from a step in depth
+_NO_ERRORS = 0.0, 0.0, 0.0, 0.0, 0.0
 STEEPEST = 3.2  # the tangent of an angle of incidence from which real cameras give only flying pixels
 
 
@@ -185,20 +186,23 @@ class View:
 
     def locate(self, points: Array) -> tuple[Array, Array, Array, Array]:
         """Each point's pixel row and column, its depth, and whether it is in the image."""
-        height, width = self.image.depth.shape
-        pixels, depths = np.empty((2, len(points)), np.int64), np.empty(len(points))
-        depth_kernels.project(plain(points), self._projection, height, width, pixels, depths)
-        return np.maximum(pixels[0], 0), pixels[1], depths, pixels[0] >= 0
+        (rows, columns), (depths, _) = self._project(points, _NO_ERRORS)
+        return np.maximum(rows, 0, dtype=np.int64), columns.astype(np.int64), depths, rows >= 0
+
+    def _project(self, points: Array, errors: depth_kernels.Errors) -> tuple[Array, Array]:
+        (height, width), count = self.image.depth.shape, len(points)
+        pixels, found = np.empty((2, count), np.int32), np.empty((2, count))
+        depth_kernels.project(plain(points).reshape(3 * count), self._projection, height, width, errors, pixels, found)
+        return pixels, found
 
     def depth_beyond(self, points: Array, reading: int = SMOOTH) -> tuple[Array, Array]:
         """How far the seen surface lies behind each point (NaN if none is seen), and the tolerance on that.
 
         FILLED and NEAREST read the image as `filled_depth` and `nearest_depth` have it, without making those.
         """
-        found = np.empty((2, len(points)))
-        points = plain(points)
-        depth_kernels.probe(points, self._projection, self.smooth_depth, reading, self._errors, found)
-        return found[0], found[1]
+        pixels, (beyond, tolerance) = self._project(points, self._errors)
+        depth_kernels.measure_beyond(self.smooth_depth, pixels, reading, beyond)
+        return beyond, tolerance
 
     def sees_through(self, points: Array, slack: Array | float = 0.0) -> Array:
         """Whether each point is in free space, and would be even if it were `slack` metres off."""
