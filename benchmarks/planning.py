@@ -1,88 +1,76 @@
 """Moves among poles, walls and shelves that the bridge knows from depth alone, beside OMPL's RRT-Connect.
 
-Both planners get the same start, goal and compiled collision checks, and the same rounding and timing
-afterwards. Only ours is executed.
+Both planners get the same start, the same one goal and the same compiled collision checks, and the same rounding, last
+check and timing afterwards. Only ours is executed.
 """
 
 import time
-from itertools import pairwise
+from contextlib import suppress
+from importlib.metadata import version
+from unittest import mock
 
 import mujoco
 import numpy as np
-from ompl import base, geometric, util
 
 import bridge
-from benchmarks import shared
+from benchmarks import ompl_peer, results, shared
 from bridge.contract import Result, ToolSpec
 from bridge.contract.spatial import MoveTo
+from bridge.errors import CannotDo
 from bridge.gate.context import Tool
 from bridge.geometry import UP, frame_from_axes, make_pose, rotation_about
-from bridge.motion.blending import blend
-from bridge.motion.collision import line
+from bridge.motion.blending import arc_lengths
+from bridge.motion.collision import densify, line
 from bridge.motion.goals import clear_goals, solutions, target_pose
 from bridge.motion.kinematics import JOINT_LIMITS, Kinematics
-from bridge.motion.planner import COARSE_STEP, FINE_STEP, plan_free
+from bridge.motion.planner import COARSE_STEP, plan_free, rounded
 from bridge.sim_backend import SimBackend, truth
 from bridge.sim_backend.model import ARM, HAND
 
 MOVES_PER_SCENE = 10
 ROOM = 0.03  # metres that the robot truly has at each goal
-OMPL_TIME_LIMIT = 5.0
 LEVERS = Kinematics().levers
 
 
-def rrt_connect(is_clear, start, goal, limit=OMPL_TIME_LIMIT):
-    """Simplified waypoints, or None. The search keeps within half a turn of the ends, which helps it."""
-
-    class Edges(base.MotionValidator):
-        def checkMotion(self, first, second):
-            return is_clear(line(np.array(first[0:6]), np.array(second[0:6]), COARSE_STEP, LEVERS))
-
-    space, bounds = base.RealVectorStateSpace(6), base.RealVectorBounds(6)
-    for joint, middle in enumerate((start + goal) / 2):
-        bounds.setLow(joint, max(middle - np.pi, -JOINT_LIMITS[joint]))
-        bounds.setHigh(joint, min(middle + np.pi, JOINT_LIMITS[joint]))
-    space.setBounds(bounds)
-    setup = geometric.SimpleSetup(space)
-    setup.setStateValidityChecker(lambda state: is_clear(np.array([state[0:6]])))
-    information = setup.getSpaceInformation()
-    information.setMotionValidator(edges := Edges(information))
-    ends = space.allocState(), space.allocState()
-    ends[0][0:6], ends[1][0:6] = start.tolist(), goal.tolist()
-    setup.setStartAndGoalStates(*ends)
-    setup.setPlanner(geometric.RRTConnect(information))
-    began = time.perf_counter()
-    setup.solve(limit)
-    searching = time.perf_counter() - began
-    waypoints = None
-    if setup.haveExactSolutionPath():
-        setup.simplifySolution()
-        waypoints = np.array([state[0:6] for state in setup.getSolutionPath().getStates()])
-    # These references run through C++, where Python's collector cannot see them.
-    setup.setStateValidityChecker(lambda state: True)
-    del edges
-    return waypoints, searching
+def rrt_connect(is_clear, start, goal, **options):
+    """The search keeps within half a turn of the middle of the ends, which helps it."""
+    low, high = (np.clip((start + goal) / 2 + side * np.pi, -JOINT_LIMITS, JOINT_LIMITS) for side in (-1, 1))
+    return ompl_peer.rrt_connect(is_clear, start, [goal], low, high, **options)
 
 
-def compare(context, request, rows):
-    began = time.perf_counter()
-    context.scene.refresh()
+def time_to_fuse(context):
+    """Take new images. Returns the processor seconds from those to obstacles, with the checks of the cameras."""
+    monitor, stamps = context.observations.monitor, []
+    check = monitor.views
+    with mock.patch.object(monitor, "views", lambda *given: (stamps.append(time.process_time()), check(*given))[1]):
+        context.scene.look()
     context.scene.world.obstacles()
-    fusing = time.perf_counter() - began
+    return time.process_time() - stamps[0]
+
+
+def compare(context, request, case):
+    """Fill in a case's processor seconds, and each planner's path in radians and motion in seconds."""
+    scene, case["fusing"] = context.scene, time_to_fuse(context)
+    began = time.process_time()
     target = target_pose(context.state.tcp_pose(), np.array(request.position), request.approach, request.jaw)
-    began = time.perf_counter()
-    checker = context.scene.checker()
-    goals = clear_goals(checker, target, checker.start)
-    preparing = time.perf_counter() - began
-    duration = context.scene.motion(plan_free(checker, checker.start, goals)).trajectory.duration
-    row = {"fusing": fusing, "ours": time.perf_counter() - began, "ours duration": duration}
-    began = time.perf_counter()
-    travel = checker.travelling(checker.start, goals[0])
-    waypoints, searching = rrt_connect(travel.is_clear, checker.start, goals[0])
-    if waypoints is not None:
-        path = blend([line(*ends, FINE_STEP, LEVERS) for ends in pairwise(waypoints)], travel)
-        row |= {"ompl duration": context.scene.motion(path).trajectory.duration, "ompl search": preparing + searching}
-        rows.append(row | {"ompl": preparing + time.perf_counter() - began})
+    checker = scene.checker()
+    goal = clear_goals(checker, target, checker.start)[0]
+    preparing, began = time.process_time() - began, time.process_time()
+    with suppress(CannotDo):
+        duration = scene.motion(path := plan_free(checker, checker.start, [goal])).trajectory.duration
+        case.update(
+            ours=preparing + time.process_time() - began, ours_duration=duration, ours_length=arc_lengths(path)[-1]
+        )
+    travel = checker.travelling(checker.start, goal)
+    attempt = rrt_connect(ompl_peer.checks_of(travel, COARSE_STEP), checker.start, goal)
+    if attempt.waypoints is not None:
+        began = time.process_time()
+        checker.clear_length(path := rounded(attempt.waypoints, travel))
+        duration = scene.motion(path).trajectory.duration
+        spent = preparing + attempt.searching + attempt.simplifying + time.process_time() - began
+        case.update(
+            ompl=spent, ompl_search=attempt.searching, ompl_duration=duration, ompl_length=arc_lengths(path)[-1]
+        )
     return Result()
 
 
@@ -127,47 +115,39 @@ def draw_move(scene, start, random, blocked):
             return {"position": position, "approach": approach, "jaw": pose[:3, 0]}, goal
 
 
-def run_scene(seed, sensors, rows):
-    """Yields for each move: its result, whether the robot touched anything, and whether it was solvable."""
-    touched = set()
+def run_scene(seed, sensors, count=MOVES_PER_SCENE):
+    """Yields a case for each move."""
+    touched, case = set(), {}
     backend = SimBackend(
         "obstacles", seed, sensors, lambda m, d: d.ncon and touched.update(truth.touching(m, d, truth.ROBOT))
     )
     spec = ToolSpec("compare", "T1", "plans", MoveTo, Result)
     scene, random = TrueScene(backend), np.random.default_rng(seed)
-    with bridge.connect(backend, tools=[Tool(spec, lambda context, request: compare(context, request, rows))]) as cell:
-        for move in range(MOVES_PER_SCENE):
-            start = backend.arm.state().joints
+    with bridge.connect(backend, tools=[Tool(spec, lambda context, request: compare(context, request, case))]) as cell:
+        for move in range(count):
+            start, case = backend.arm.state().joints, {"seed": seed, "move": move}
             arguments, goal = draw_move(scene, start, random, blocked=move % 5 > 0)
             cell.call("compare", **arguments)
             touched.clear()
             result = cell.call("move_to", **arguments)
-            solvable = result.status == "ok" or rrt_connect(scene.is_clear, start, goal, 20)[0] is not None
-            if result.status != "ok" or touched:
-                print(
-                    f"  scene {seed}, move {move}: solvable {solvable}, touched {touched}: {result.message}", flush=True
+            case |= {"status": result.status, "touched": bool(touched), "solvable": True}
+            if result.status == "ok":
+                yield case | {"position_error": result.position_error}
+            else:
+                attempt = rrt_connect(
+                    lambda rows: scene.is_clear(densify(rows, COARSE_STEP, LEVERS)), start, goal, limit=3000
                 )
-            yield result, bool(touched), solvable
+                yield case | {"message": result.message, "solvable": attempt.waypoints is not None}
 
 
 def main(arguments=None):
     options = shared.parser(__doc__, 30).parse_args(arguments)
-    util.setLogLevel(util.LOG_NONE)
-    util.RNG.setSeed(1)
-    shared.warm_up()
-    rows = []
-    moves = [move for seed in shared.seeds(options) for move in run_scene(seed, options.sensors, rows)]
-    arrived = [result for result, _, _ in moves if result.status == "ok"]
-    print(f"{len(moves)} moves; with contact: {sum(touched for _, touched, _ in moves)}")
-    print(f"solved, of the solvable: {shared.rate(len(arrived), sum(solvable for _, _, solvable in moves))}")
-    print(f"position error: {shared.spread([result.position_error for result in arrived])}")
-    print(f"rotation error: {shared.spread([result.rotation_error for result in arrived], 180 / np.pi, 'degrees')}")
-    print(f"fusing the depth images: {shared.spread([row['fusing'] for row in rows], unit='ms')}")
-    print(f"on the {len(rows)} that both planners solved:")
-    for name in ("ours", "ompl", "ompl search"):
-        print(f"  {name}: planning {shared.spread([row[name] for row in rows], unit='ms')}")
-    for name in ("ours", "ompl"):
-        print(f"  {name}: motion {shared.spread([row[f'{name} duration'] for row in rows], 1, 's')}")
+    ompl_peer.prepare(options.first_seed + 1)  # it takes no seed of 0
+    list(run_scene(0, options.sensors, 3))  # loads the libraries and the kernels
+    with results.Run("planning", options, ompl=version("ompl")) as run:
+        for seed in results.seeds(options):
+            for case in run_scene(seed, options.sensors):
+                run.add(**case)
 
 
 if __name__ == "__main__":
