@@ -46,7 +46,7 @@ def decode_own(data: bytes) -> Array | None:
     try:
         inflated = isal_zlib.decompressobj().decompress(deflated, height * (1 + width * PIXEL_BYTES[kind]))
         filtered = np.frombuffer(inflated, np.uint8).reshape(height, 1 + width * PIXEL_BYTES[kind])
-    except (isal_zlib.error, ValueError):
+    except (isal_zlib.error, ValueError):  # type: ignore[misc]
         return None
     if (filtered[:, 0] != UP_FILTER).any():
         return None

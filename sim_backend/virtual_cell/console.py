@@ -32,10 +32,10 @@ async def _answer(cell: VirtualCell, request: object) -> tuple[dict[str, Any], b
     match request:
         case {"do": "list_cameras"}:
             return {"cameras": {serial: camera.describe() for serial, camera in plugged.items()}}, b""
-        case {"do": "expose", "serial": str(serial)}:
+        case {"do": "expose", "serial": str(serial), **more}:
             if serial not in plugged or plugged[serial].frozen:
                 return {}, b""
-            exposed, pixels = await asyncio.to_thread(plugged[serial].expose, request.get("depth") is not False)
+            exposed, pixels = await asyncio.to_thread(plugged[serial].expose, more.get("depth") is not False)
             return {"time": exposed}, pixels
         case {"do": "trace"}:
             rows = list(cell.trace)
