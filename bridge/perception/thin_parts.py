@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from bridge.config import Table
@@ -39,12 +40,14 @@ class TableColours:
         is_bare = np.zeros(len(points), bool)
         for view, usual, limit in self._plain:
             asked = np.flatnonzero(~is_bare)
-            rows, columns, depth, bare = view.locate(points[asked])
-            measured, (height, width) = view.filled_depth[rows, columns], view.filled_depth.shape
-            bare &= (measured == 0) | (measured > depth - LEVEL)
+            some, (height, width) = points.take(asked, 0), view.image.depth.shape
+            rows, columns, _, bare = view.locate(some)
+            bare &= ~(view.depth_beyond(some, FILLED)[0] <= -LEVEL)
+            low, high = np.ceil(usual - limit).clip(0, 255), np.floor(usual + limit).clip(0, 255)
+            is_plain = cv2.inRange(view.image.rgb, low, high)
             for down, across in {(0, 0), (margin, 0), (-margin, 0), (0, margin), (0, -margin)}:
-                colours = view.image.rgb[(rows + down).clip(0, height - 1), (columns + across).clip(0, width - 1)]
-                bare &= np.abs(colours - usual).max(1) <= limit
+                pixels = (rows + down).clip(0, height - 1) * width + (columns + across).clip(0, width - 1)
+                bare &= is_plain.take(pixels) > 0
             is_bare[asked] = bare
         return is_bare
 
