@@ -19,7 +19,7 @@ DETOURS = 120
 ATTEMPTS = 3
 # Effort is counted in tries, not seconds, so that a seed gives the same path on any machine.
 TREE_BATCHES, BATCH = 160, 25  # of targets
-SHORTENING_PASSES = 3
+SHORTENING_PASSES = 2  # and one more for every four waypoints
 WORTH_SAVING = 0.02  # the least share of a path's cost for which a corner is moved
 SAME_POSITION = 1e-3  # radians
 NEEDLESS_TURN = 0.25  # what a radian costs on a joint that is not the slowest
