@@ -32,7 +32,7 @@ NOT_RUN = {
     r"^(make|pip install) ": "installs; CI and `make release-check` do that",
     r"^armbridge promote": "takes minutes; benchmarks.evaluation runs it",
     r"runs/shown": "films a whole run; tests/export/test_lerobot.py does the same with a short one",
-    r"examples/learning/(block|train)": "needs LeRobot, and takes a quarter of an hour; benchmarks.learning_policy",
+    r"examples/learning/block|~/lerobot": "needs LeRobot, and takes a quarter of an hour",
     r"--checker examples/checker.py": "tests/agent/test_command.py runs it",
     r"eval (lab|robosuite|workflows) --agent reference": "tests/sim_backend plays these references",
     r"calibrate\(cell\)": "takes long; tests/calibration/test_calibrating.py does the same",
