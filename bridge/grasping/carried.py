@@ -106,10 +106,16 @@ def as_now_seen(
     new = np.any([view.sees_through(seen.points, seen.tolerances) for view in earlier[-4:]], axis=0) | (gaps < 0.003)
     if guessed:
         new |= ~sight(earlier, seen.points)[0]
+    others = seen.points[~new & (gaps > 0.02)]
+    standing = KDTree(others[sight(earlier, others)[0]])
     seen, gaps = seen[new], gaps[new]
     labels = clusters(seen.points, 0.01)
     joined = np.isin(labels, labels[(gaps < 0.02) & (labels >= 0)]) & (cluster_sizes(labels) > 10)
-    joined |= np.isin(labels, labels[(gaps < HIDDEN_JOIN) & (labels >= 0)]) & (cluster_sizes(labels) >= HANDLE)
+    # What is apart from it, and adjoins a surface that has stayed, is a neighbour that has risen, as on a sprung pan.
+    adjoins = np.isfinite(standing.query(seen.points, distance_upper_bound=TRAILING_LINK)[0])
+    is_apart = np.bincount(labels + 1, adjoins)[labels + 1] >= FEWEST_POINTS
+    is_near = np.isin(labels, labels[(gaps < HIDDEN_JOIN) & (labels >= 0)]) & (cluster_sizes(labels) >= HANDLE)
+    joined |= is_near & ~is_apart
     gone = np.any([view.sees_through(carried.points) for view in views], axis=0)
     cloud = Cloud.join([carried[~gone], seen[joined]])
     if len(cloud) < 8:

@@ -12,6 +12,7 @@ from bridge.replay import replay
 from bridge.suites.lab import SUITE, LabBackend, reference
 from bridge.suites.lab.reference.experimenter import Experimenter
 from support.lab import put, shown
+from support.scenes import mark
 
 
 @pytest.mark.parametrize("name", ["pendulum", "battery", "grating", "coupled_modes"])
@@ -80,3 +81,13 @@ def test_a_plug_taken_from_its_holder_by_the_basic_tools_is_no_obstacle_to_itsel
         cell.gripper(0, force=30)
         cell.move_to(delta=(0, 0, 0.08), path="straight")
         assert cell.call("move_to", delta=(0, 0, -0.06), path="straight").code == "ok"
+
+
+def test_a_neighbour_that_rises_with_a_sprung_pan_is_no_part_of_what_is_lifted():
+    backend = LabBackend("hooke_k", 2)
+    pan = backend.experiment.bench.to_world(next(p for p in backend.experiment.bench.pieces if p.name == "pan").top)
+    for weight, aside in (("300 g weight", 0.036), ("400 g weight", -0.036)):
+        put(backend, weight, pan + np.array([0, aside, 0.001]), settle=1.0)
+    with bridge.connect(backend) as cell:
+        top = backend.data.body("400 g weight").xpos + np.array([0, 0, 0.04])
+        assert max(cell.grasp(mark(cell, top, "wrist").id).in_hand.size) < 0.065
