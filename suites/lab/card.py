@@ -40,7 +40,7 @@ PLAN = (
 BUDGET = Budget(calls=1000, seconds=1800, wall_seconds=3600)
 LIMITS = (
     f"\n- Unless you are told otherwise, you have {BUDGET.calls} calls and {BUDGET.seconds:g} s on the bench's clock, "
-    "restoring included. Each observation gives the time."
+    "restoring included. Each observation gives the time. An answer may have 20,000 characters."
 )
 DETERMINE = "The cited readings must determine each quantity: their standard error must be within its tolerance. "
 

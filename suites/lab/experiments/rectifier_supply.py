@@ -20,6 +20,7 @@ from ..platforms.network import Capacitor, Diode, Element, Resistor
 PEAK, HERTZ, WINDING, SATURATION, THERMAL = 12.0, 50.0, 10.0, 1e-8, 0.02569
 LEAST_MEAN, MOST_RIPPLE, FINAL_LOAD = 9.3, 0.65, "820"
 CAPACITORS = ("C1", "C2", "C3")
+STEP_ERROR = 0.003  # volts
 PHASES = np.linspace(0, 0.5 / HERTZ, 101)
 
 
@@ -119,6 +120,10 @@ class RectifierSupply(CircuitExperiment):
         is_sample = measurement.instrument == "logger"
         output = np.interp(circuit.elapsed % PHASES[-1], PHASES, volts) if is_sample else volts[1:].mean()
         return float(circuit.across(METERS[measurement.instrument], np.array([output, 0, 0, 0])))
+
+    def sigma(self, measurement: Measurement) -> float:
+        """The board's time steps leave it a little off the exact waveform, which must not bias the fit."""
+        return math.hypot(measurement.sigma, STEP_ERROR * (measurement.instrument == "logger"))
 
     def _final(self, hidden: Hidden) -> str:
         """The ranges are such that the middle one always does, and the smallest never."""

@@ -48,7 +48,7 @@ class Rail:
             self.move(rider, self._starts[rider])
 
     def focus(self, places: Sequence[float]) -> tuple[float, float]:
-        """Where the image is sharp, and its magnification. The screen is tried at three places, and stays at the last.
+        """Where the image is sharp, and its magnification. The screen is tried at these places, and stays at the last.
 
         Blur adds alike to the image's variance across and up, so their difference gives its size, and the rest is blur.
         """
@@ -120,15 +120,15 @@ def plate_index(lab: Technician) -> None:
     rail.move("rider 2", 235)
     rail.move("rider 1", 165)
     rail.read("position 1")
-    bare = rail.sharpen((355, 325, 297))
+    bare = rail.sharpen((395, 360, 330, 297))
     rail.mount("G block", 2)
-    shifted = rail.sharpen(bare + np.array([40, 14, -4]))
+    shifted = rail.sharpen(bare + np.array([80, 45, 15, -18]))
     rail.restore("L lens", "G block")
     lab.report(index=1 / (1 - (shifted - bare) / 40))
 
 
 def optical_relay(lab: Technician) -> None:
-    """Focus for two places of the second lens. One over the magnification is linear in its place."""
+    """Move the second lens and focus, until the size is right. One over the magnification is linear in its place."""
     rail = Rail(lab)
     first = rail.move("rider 2", 262)
     rail.mount("P lens", 1)
@@ -143,9 +143,14 @@ def optical_relay(lab: Technician) -> None:
     rail.move("screen rider", (guess := second + focal * (1 + wanted)) + 18)
     second = rail.move("rider 2", second)
     other_screen, other_size = rail.focus(guess + np.array([18, 0, -18]))
-    lens = first + (second - first) * (1 / 1.5 - 1 / size) / (1 / other_size - 1 / size)
-    behind = screen - first + (other_screen - second - screen + first) * (1.5 - size) / (other_size - size)
-    rail.move("screen rider", rail.move("rider 2", lens) + behind)
+    for _ in range(3):
+        share = (1 / 1.5 - 1 / size) / (1 / other_size - 1 / size)
+        behind = screen - first + (other_screen - second - screen + first) * (1.5 - size) / (other_size - size)
+        second = rail.move("rider 2", first + share * (second - first))
+        other_screen, other_size = rail.focus(second + behind + np.array([20, -20, 0]))
+        if abs(other_size / 1.5 - 1) < 0.015:
+            break
+    rail.move("screen rider", other_screen)
     rail.read(*RIDERS)
     lab.press("lamp")
     lab.report()

@@ -200,7 +200,7 @@ class Technician:
     def light(self, glass: str, width: float, height: float) -> Array:
         """The brightness over the middle of a ground glass, in pixels of `GLASS_PIXEL`."""
         middle = self.pieces[glass].place
-        self._lab.look(area(middle, width / 2, height / 2), 0.3)
+        self._lab.look(area(middle, width / 2, height / 2), max(0.2, 1.5 * width))
         return from_above(self._lab.image, middle, width, height, GLASS_PIXEL)[..., 1]
 
     # Notebook.

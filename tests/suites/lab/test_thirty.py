@@ -103,3 +103,9 @@ def test_an_experiment_from_outside_the_source_tree():
     lab.slide("photocell", 0)
     lab.press("lamp")
     assert lab.failures() == []
+
+
+def test_the_verifiers_fit_of_a_rectifier_is_not_biased_by_the_boards_time_steps():
+    lab = worked("rectifier_supply", 1)
+    derived = derive(lab.experiment, lab.measurements)
+    assert all(derived[name] == pytest.approx(lab.experiment.truth[name], rel=0.004) for name in ("C1", "C2", "C3"))
