@@ -46,6 +46,7 @@ def main():
     options = parser.parse_args()
     names = options.experiments or [name for name in EXPERIMENTS if (name in THIRTY) != options.introductory]
     title = "laboratory" + "_introductory" * options.introductory + "_field" * (options.sensors == "field")
+    title += "_chosen" * bool(options.experiments)
     with results.Run(title, options) as run, get_context("spawn").Pool(options.workers) as pool:
         for case in pool.imap(partial(play, options.sensors), product(results.seeds(options), names)):
             run.add(**case)

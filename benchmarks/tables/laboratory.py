@@ -38,6 +38,11 @@ def laboratory_solvers(result: Result) -> str:
     return _solvers(result)
 
 
+@table("laboratory_chosen")
+def laboratory_chosen(result: Result) -> str:
+    return _solvers(result)
+
+
 @table("laboratory_introductory")
 def laboratory_introductory(result: Result) -> str:
     return _solvers(result)
