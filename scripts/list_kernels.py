@@ -16,7 +16,8 @@ def main():
     def noting(dispatcher, *arguments):
         compiled = compile_for(dispatcher, *arguments)
         types = [write_type(dispatcher.typeof_pyval(each)) for each in arguments]
-        called.append(json.dumps([f"{dispatcher.__module__}:{dispatcher.__name__}", types]))
+        line = json.dumps([f"{dispatcher.__module__}:{dispatcher.__name__}", types])
+        called.append((len(dispatcher.py_func.__code__.co_code), line))
         return compiled
 
     Dispatcher._compile_for_args = noting
@@ -24,8 +25,8 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             run_demo("sim", {"seed": 1, **options}, Path(folder), animate=False)
         if not options:
-            called.reverse()  # the run that they help begins at the other end
-    LISTING.write_text("[\n" + ",\n".join(dict.fromkeys(called)) + "\n]\n")
+            called.sort(reverse=True)  # the longest first, so that no process is left waiting for one at the end
+    LISTING.write_text("[\n" + ",\n".join(dict.fromkeys(line for _, line in called)) + "\n]\n")
 
 
 if __name__ == "__main__":

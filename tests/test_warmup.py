@@ -12,7 +12,10 @@ from bridge.motion.distance import Setup
 
 def test_the_listed_kernels_exist_and_take_that_many_arguments():
     for name, arguments in json.loads(warmup.LISTING.read_text()):
-        parameters = inspect.signature(pkgutil.resolve_name(name).py_func).parameters
+        module, _, function = name.partition(":")
+        kernel = getattr(pkgutil.resolve_name(module), function, None)
+        assert kernel, f"{name} has gone: run make interfaces"
+        parameters = inspect.signature(kernel.py_func).parameters
         assert len(parameters) == len(arguments), f"{name} has changed: run make interfaces"
         assert [warmup.write_type(warmup.read_type(each)) for each in arguments] == arguments
 
