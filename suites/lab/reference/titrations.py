@@ -21,12 +21,12 @@ def _titrate(lab: Technician, end_point: Callable[[Array, Array], float]) -> tup
     """Large doses while the end point, as the readings so far foretell it, is beyond them. Then small ones."""
     volumes, readings = list[float](), list[float]()
     volume, keys = 0.0, ["1 mL"]
-    while not readings or readings[-1] < 8.6:
+    while not readings or readings[-1] < 9.5:  # a weak acid nears 9 before its end point
         lab.press(*keys)
         volume += sum(float(key.split()[0]) for key in keys)
         volumes.append(volume)
         readings.append(_settled(lab))
-        left = 0.96 * (end_point(np.array(volumes), np.array(readings)) - volume) if len(volumes) > 1 else 1.2
+        left = 0.88 * (end_point(np.array(volumes), np.array(readings)) - volume) if len(volumes) > 1 else 1.2
         if left > LARGE + 0.05:
             keys = ["1 mL"] * max(1, int(0.7 * left))
         else:
