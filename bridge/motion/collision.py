@@ -30,6 +30,7 @@ SELF_MARGIN = 0.004  # the most that is kept between the robot's own parts
 EASED_MARGIN = 1.3 * CLOSE_MARGIN  # the least that free travel keeps near its ends, if they leave as much
 GIVE = 3e-4  # by which a position that is already too close may come closer, for rounding's sake
 BEYOND = 1e-3  # by which a bound is set past what it must include
+STRETCH = 200  # rows that are checked together: fewer bound the speeds more tightly, and so more are skipped
 FIRST_STRIDE = 10  # rows between those that are tried first, when any collision will do
 _KINDS = {
     TABLE: CollisionKind.TABLE,
@@ -49,8 +50,8 @@ def line(start: Array, end: Array, step: float, levers: Array) -> Array:
     `levers` are the arm's `Kinematics.levers`.
     """
     count = _steps(start, end, step, levers)
-    shares = np.arange(count + 1)[:, None] / count
-    return start * (1 - shares) + end * shares
+    shares = np.arange(count + 1) / count
+    return np.array([1 - shares, shares]).T @ np.array([start, end])  # several times as fast as broadcasting
 
 
 def _steps(start: Array, end: Array, step: float, levers: Array) -> int:
@@ -168,8 +169,10 @@ class CollisionChecker:
 
     def clear_length(self, rows: Array) -> int:
         """How many rows are clear before the first that is not."""
-        row = self._first_fault(rows, self._setup)
-        return len(rows) if row < 0 else row
+        for first in range(0, len(rows), STRETCH):
+            if (row := self._first_fault(rows[first : first + STRETCH], self._setup)) >= 0:
+                return first + row
+        return len(rows)
 
     def is_line_clear(self, ends: Array, step: float) -> bool:
         """As `is_clear` for the `line` between two rows, without making it."""

@@ -170,11 +170,17 @@ class _Search:
 
     def _connect_trees(self, exits: Iterable[Exit]) -> list[Array] | None:
         trees = Trees(self._checker, self._start, self._goal, self._step)
+        tips, limits = [], self._checker.kinematics.joint_limits.T
         for side, way, clear in exits:
             share = clear if clear == 1 else BACK_OFF * clear
-            if share >= EXIT_SHARES[0] / 2 and (found := trees.through(side, self._along(side, way, share))):
+            has_room = share >= EXIT_SHARES[0] / 2
+            tips.append((trees.add(side, self._along(side, way, share)) if has_room else 0, way))
+            if has_room and (found := trees.meet(side, tips[-1][0])):
                 return found
-        return trees.grow(self._targets())
+        # Before chance, two ways that often serve: the goal's first two exits in a row, and turning the base first.
+        (back, _), (_, up_and_in), turned = tips[0], tips[1], np.append(self._goal[0], self._start[1:])
+        found = trees.extend(1, back, (trees.node(1, back) + up_and_in).clip(*limits)) if back else None
+        return found or trees.extend(0, 0, turned) or trees.grow(self._targets())
 
     def _shorten(self, waypoints: list[Array]) -> list[Array]:
         """Drop corners that can be skipped, and pull the others towards the line between their neighbours."""

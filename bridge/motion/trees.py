@@ -55,27 +55,39 @@ class Trees:
         self._weights = checker.kinematics.levers / checker.kinematics.levers.max()
         self._trees = Tree(start, self._weights), Tree(goal, self._weights)
 
-    def through(self, side: int, joints: Array) -> list[Array] | None:
-        """Add a node with a clear line to the start (side 0) or the goal (1). Gives waypoints if the trees meet."""
-        return self._meet(side, self._trees[side].add(joints, 0))
+    def node(self, side: int, node: int) -> Array:
+        """Side 0 is the start's tree and 1 the goal's. Node 0 is the root."""
+        return self._trees[side][node]
+
+    def add(self, side: int, joints: Array) -> int:
+        """A new node that is known to have a clear line to the root."""
+        return self._trees[side].add(joints, 0)
 
     def grow(self, targets: Iterable[Array]) -> list[Array] | None:
         """Waypoints from the start to the goal, or None if the targets run out first."""
         for target in targets:
             side = int(len(self._trees[1].parents) <= len(self._trees[0].parents))
-            tree = self._trees[side]
-            origin = tree[nearest := tree.nearest(target)]
-            way = target - origin
-            length = float(way * way @ self._weights) ** 0.5
-            if length > REACH:
-                way, length = way * (REACH / length), REACH
-            share = self._checker.clear_share(np.array((origin, origin + way)), self._step)
-            share *= 1 if share == 1 else BACK_OFF
-            if share * length >= LEAST_GROWTH and (found := self._meet(side, tree.add(origin + share * way, nearest))):
+            if found := self.extend(side, self._trees[side].nearest(target), target):
                 return found
         return None
 
-    def _meet(self, side: int, node: int) -> list[Array] | None:
+    def extend(self, side: int, node: int, target: Array) -> list[Array] | None:
+        """Grow from a node towards a target, as far as is clear. Gives waypoints if the trees then meet."""
+        origin = self._trees[side][node]
+        way = target - origin
+        length = float(way * way @ self._weights) ** 0.5
+        if length > REACH:
+            way, length = way * (REACH / length), REACH
+        share = self._checker.clear_share(np.array((origin, origin + way)), self._step)
+        share *= 1 if share == 1 else BACK_OFF
+        return (
+            None
+            if share * length < LEAST_GROWTH
+            else self.meet(side, self._trees[side].add(origin + share * way, node))
+        )
+
+    def meet(self, side: int, node: int) -> list[Array] | None:
+        """Waypoints from the start to the goal, if a node has a clear line to the nearest in the other tree."""
         ours, theirs = self._trees[side], self._trees[1 - side]
         nearest = theirs.nearest(ours[node])
         if not self._checker.is_line_clear(np.array((ours[node], theirs[nearest])), self._step):
