@@ -6,12 +6,14 @@ Both get the same collision checks, margins and joint limits, and MuJoCo judges 
 import time
 from importlib.metadata import version
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 from benchmarks import ompl_peer, results
 from benchmarks.mbm_problems import PROBLEMS, URDF, Judge, read_problems, read_robot
 from bridge.errors import CannotDo
+from bridge.motion import planner
 from bridge.motion.blending import arc_lengths
 from bridge.motion.collision import CollisionChecker
 from bridge.motion.planner import COARSE_STEP, plan_free, rounded
@@ -30,12 +32,16 @@ def measures(name, path, checker, judge):
 
 
 def ours(checker, goal, judge):
-    began = time.process_time()
-    try:
-        path = plan_free(checker, checker.start, [goal], MARGIN)
-    except CannotDo:
-        return {"ours_time": time.process_time() - began, "ours_clear": None}
-    return {"ours_time": time.process_time() - began, **measures("ours", path, checker, judge)}
+    stamps = []  # when it had waypoints to round
+    with mock.patch.object(planner, "rounded", lambda *given: (stamps.append(time.process_time()), rounded(*given))[1]):
+        began = time.process_time()
+        try:
+            path = plan_free(checker, checker.start, [goal], MARGIN)
+        except CannotDo:
+            path = None
+        ended = time.process_time()
+    case = {"ours_time": ended - began, "ours_waypoints": (ended if path is None else stamps[-1]) - began}
+    return case | ({"ours_clear": None} if path is None else measures("ours", path, checker, judge))
 
 
 def theirs(checker, goal, judge):

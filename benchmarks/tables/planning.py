@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.results import Case, Result
 from benchmarks.tables import column, grid, groups, number, paragraph, percentile, share, table, where
 
-COMMANDS = {"fusion": "fusion", "planning": "planning", "motion_bench_maker": "motion_bench_maker $VAMP"}
+COMMANDS = {"fusion": "fusion", "planning": "planning --count 20", "motion_bench_maker": "motion_bench_maker $VAMP"}
 DEVELOPED_ON = 10  # the first problems of each of MotionBenchMaker's scenes
 
 
@@ -89,7 +89,7 @@ def motion_bench_maker(result: Result) -> str:
     sets |= {"**All of those**": fresh, "Developed on": [case for case in valid if case["number"] <= DEVELOPED_ON]}
     rows = []
     for name, cases in sets.items():
-        both, ours = where(cases, ours_clear=True, ompl_clear=True), column(cases, "ours_time")
+        both, ours = where(cases, ours_clear=True, ompl_clear=True), column(cases, "ours_waypoints")
         theirs = _sums(cases, "ompl_search", "ompl_simplify")
         solved = [len(where(cases, **{f"{planner}_clear": True})) for planner in ("ours", "ompl")]
         lengths = [percentile(column(both, f"{planner}_length"), 50, 1, "rad") for planner in ("ours", "ompl")]
@@ -100,15 +100,14 @@ def motion_bench_maker(result: Result) -> str:
 
 def _beside_ompl(cases: list[Case]) -> str:
     ours, both = column(cases, "ours_time"), where(cases, ours_clear=True, ompl_clear=True)
+    waypoints, search = column(cases, "ours_waypoints"), column(cases, "ompl_search")
     stages = {
-        "its search": "ompl_search",
-        "and its simplifier": "ompl_simplify",
-        "and the same rounding and last check": "ompl_round",
+        "A first path": ([], search),
+        "Shortened waypoints": (waypoints, _sums(cases, "ompl_search", "ompl_simplify")),
+        "A rounded, dense and checked path": (ours, _sums(cases, "ompl_search", "ompl_simplify", "ompl_round")),
     }
-    rows = [["The bridge: search, shortening, rounding and a last check", *_times(ours), ""]]
-    for count, name in enumerate(stages, 1):
-        theirs = _sums(cases, *list(stages.values())[:count])
-        rows.append([f"OMPL: {name}", *_times(theirs), _ratio(ours, theirs)])
+    rows = [[name, *_times(own), *_times(theirs), _ratio(own, theirs)] for name, (own, theirs) in stages.items()]
+    heads = ["Not developed on: time to", "The bridge", "95th percentile", "OMPL", "95th percentile", "Ratio"]
     answered = [case for case in cases if case.get("ompl_checks")]
     checking = [case["ompl_checks"] / (case["ompl_search"] + case["ompl_simplify"]) for case in answered]
     shorter = sum(case["ours_length"] <= case["ompl_length"] for case in both)
@@ -122,4 +121,4 @@ def _beside_ompl(cases: list[Case]) -> str:
         f"In {len(where(cases, tight=True))} problems the goal leaves less than the 1 mm that the tools ask for, so "
         "they would refuse it."
     )
-    return f"{grid(['Not developed on', 'Median', '95th percentile', 'Ratio'], rows)}\n\n{paragraph(summary)}"
+    return f"{grid(heads, rows)}\n\n{paragraph(summary)}"
