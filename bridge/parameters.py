@@ -177,6 +177,7 @@ class Placing:
     borne_share: float = 0.4  # of the touch that must go then
     repeats_within: float = 0.001  # or of the touch before, which drift does not repeat
     searches: int = 3
+    groove: float = 0.007  # deep, at most, that an object may bridge
     snug_goals: int = 8
     snug: float = 0.004  # between the object's own points and others, where its box does not fit
     rounded_foot: float = 0.012  # above its base, below which a side that no camera sees may turn inwards

@@ -1,6 +1,7 @@
 """Finding room to set the attached object down, and a path there."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import compress, islice, product
 
@@ -66,7 +67,9 @@ def surface_below(scene: PlanningScene, position: Array) -> Array:
     return np.array([*position[:2], max([top, *(z for z in tops if z < position[2] + 0.008)])])
 
 
-def plan_landing(scene: PlanningScene, attached: AttachedObject, spot: Array, stance: Stance) -> Landing:
+def plan_landing(
+    scene: PlanningScene, attached: AttachedObject, spot: Array, stance: Stance, may_rise: bool = True
+) -> Landing:
     """With the object, which is `stood` already, turned about the vertical no more than it takes to fit."""
     # A look since the spot was chosen may have corrected the table's height.
     spot = np.append(spot[:2], max(spot[2], scene.config.table.height_at(*spot[:2])))
@@ -88,7 +91,22 @@ def plan_landing(scene: PlanningScene, attached: AttachedObject, spot: Array, st
         path = blend([way, descent], carrying.travelling(start, descent[-1]), most=BLEND)
         near = scene.kinematics.pose(descent[-1])[:3, 3]
         return Landing(path, way, descent, opening, AllowedCollisions((HELD,), spot[2], near))
+    if may_rise and (crest := _crest(scene, low, goals, spot)) is not None:
+        with suppress(CannotDo):
+            return plan_landing(scene, attached, crest, stance, may_rise=False)
     raise _no_room(scene, attached, spot, low, goals)
+
+
+def _crest(scene: PlanningScene, low: CollisionChecker, goals: Sequence[Array], spot: Array) -> Array | None:
+    """The spot as high as the ribs beside it, if it lies in a groove, as between rollers or in a rack."""
+    collision = low.first_collision(goals[0])
+    if collision is None or collision.part != HELD:
+        return None
+    points = scene.world.cloud.points
+    top = points[np.linalg.norm(points[:, :2] - collision.position[:2], axis=1) < PLACING.groove, 2].max(
+        initial=-np.inf
+    )
+    return np.append(spot[:2], top) if 0 < top - spot[2] < PLACING.groove else None
 
 
 def _forget_specks(scene: PlanningScene, spot: Array, radius: float) -> None:

@@ -152,3 +152,12 @@ def test_a_pick_from_the_basic_tools():
         cell.gripper(0.085)
         cell.move_to(delta=(0, 0, 0.1))
         assert np.linalg.norm(sim.data.body("cube").xpos - (0.45, 0.2, 0.02)) < 0.004
+
+
+def test_an_object_is_set_on_the_ribs_beside_a_spot_that_lies_in_a_groove():
+    ribs = [block(f"rib{y}", 0.5, y / 1000, (0.05, 0.003, 0.0025), 0.02, free=False) for y in (-175, -125)]
+    rack = block("rack", 0.5, -0.15, (0.05, 0.06, 0.01), free=False, rgba=GREY)
+    with cell_with(block("slab", 0.5, 0.15, (0.03, 0.035, 0.015), mass=0.1), rack, *ribs) as (cell, sim):
+        cell.grasp(mark_top(cell, sim, "slab").id)
+        cell.place(position=(0.5, -0.15, 0.02))
+        assert sim.data.body("slab").xpos == pytest.approx((0.5, -0.15, 0.04), abs=0.003)
