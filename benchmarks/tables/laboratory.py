@@ -3,6 +3,9 @@ from benchmarks.tables import column, grid, groups, number, share, table, where
 
 COMMANDS = {
     "laboratory": "laboratory --workers 2",
+    "laboratory_chosen": "laboratory --workers 2 --experiments optical_relay plate_index torsion_centroid lens_focal "
+    "hooke_k rectifier_supply titration_basic titration_weak_acid",
+    "laboratory_blind": "laboratory_blind --folder $PLAYED report",
     "laboratory_introductory": "laboratory --introductory --count 2",
     "laboratory_field": "laboratory --sensors field --count 1",
 }
