@@ -114,6 +114,9 @@ def test_what_commands_name_exists_even_if_they_are_not_run(page):
         elif language == "python":
             exec("\n".join(re.findall(r"^(?:from|import) .*", text, re.MULTILINE)), {})
     for text in mentions(page):
+        if inner := re.search(r"(?<=benchmarks\.beside )'(.*?)'", text):  # another benchmark, with its own flags
+            check_names(f"python -m benchmarks.{inner[1]}".split())
+            text = text.replace(inner[0], "")
         check_names([word.strip("[]'") for word in text.split()])
 
 
