@@ -19,7 +19,7 @@ from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
 from bridge.geometry import Array, describe, norm, unit
 from bridge.motion.blending import arc_lengths
-from bridge.motion.collision import CollisionChecker, CollisionError, densify
+from bridge.motion.collision import CollisionChecker, CollisionError
 from bridge.motion.follower import TRACE_TICKS, ForceGuard, GuardMonitor, MotionEnd
 from bridge.motion.tracking import Tracker
 from bridge.motion.trajectory import TICK
@@ -179,7 +179,7 @@ class Executor:
             while not ended:
                 ended = (wanted := reference()) is None
                 target = tracker.target_for(joints := joints if wanted is None else wanted)
-                rows = densify(tracker.braking_path(target), EXECUTION.braking_step, kinematics.levers)
+                rows = tracker.braking_path(target, EXECUTION.braking_step, kinematics.levers)
                 checker.require_clear(rows, "Any further, and")
                 if (state := stream.send(target)) is None:
                     break

@@ -70,12 +70,17 @@ class StreamFollower:
 
 def chasing_velocity(left: Array, velocity: Array, speed: float, seconds: float) -> Array:
     """The velocity so many seconds later, with `left` radians to go and no joint faster than `speed` rad/s."""
-    can_stop = math.sqrt(ACCELERATION * np.abs(left).max())  # braking at half the limit
+    can_stop = math.sqrt(ACCELERATION * largest(left))  # braking at half the limit
     wanted = _limited(left / STREAM_PERIOD, min(speed, can_stop))
     return velocity + _limited(wanted - velocity, ACCELERATION * seconds)
 
 
 def _limited(vector: Array, most: float) -> Array:
     """In the same direction, with no part over `most`."""
-    largest = float(np.abs(vector).max())
-    return vector if largest <= most else vector * (most / largest)
+    size = largest(vector)
+    return vector if size <= most else vector * (most / size)
+
+
+def largest(vector: Array) -> float:
+    """Of its parts' magnitudes. For a few joints this is several times as fast as numpy's."""
+    return float(max(map(abs, vector.tolist())))

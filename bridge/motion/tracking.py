@@ -3,7 +3,7 @@
 import numpy as np
 
 from bridge.geometry import Array
-from bridge.motion.streaming import ACCELERATION, STREAM_PERIOD, chasing_velocity
+from bridge.motion.streaming import ACCELERATION, STREAM_PERIOD, chasing_velocity, largest
 from bridge.motion.trajectory import TICK
 
 GAIN = 15.0  # 1/s, on the distance from the reference
@@ -29,18 +29,25 @@ class Tracker:
         if np.array_equal(before, reference):
             return reference
         velocity = (reference - before) / STREAM_PERIOD + GAIN * (before - self.joints)
-        lead = max(STREAM_PERIOD, min(np.abs(velocity).max(), self._speed) / ACCELERATION) + STREAM_PERIOD / 2
+        lead = max(STREAM_PERIOD, min(largest(velocity), self._speed) / ACCELERATION) + STREAM_PERIOD / 2
         return (self.joints + velocity * lead).clip(*self._limits.T)
 
-    def braking_path(self, target: Array) -> Array:
-        """The rows of joints through which the set point would pass, if this target were the last."""
+    def braking_path(self, target: Array, step: float, levers: Array) -> Array:
+        """The rows of joints through which the set point would pass, if this target were the last.
+
+        Between two the robot moves at most about `step` metres. `levers` are the arm's `Kinematics.levers`.
+        """
         rows, velocity = [self.joints], self.velocity
         for _ in range(LONGEST_BRAKING):
-            if np.abs(left := target - rows[-1]).max() < NEAR and np.abs(velocity).max() < SLOW:
+            if largest(left := target - rows[-1]) < NEAR and largest(velocity) < SLOW:
                 break
             velocity = chasing_velocity(left, velocity, self._speed, STREAM_PERIOD)
             rows.append(rows[-1] + velocity * STREAM_PERIOD)
-        return np.array([*rows, target])
+        corners = np.array([*rows, target])
+        legs = corners[1:] - corners[:-1]
+        counts = np.maximum(np.ceil(np.linalg.norm(legs * levers, axis=1) / step), 1).astype(int)
+        strides = np.repeat(legs / counts[:, None], counts, axis=0)  # as `densify`, for all legs at once
+        return np.concatenate([corners[:1], strides]).cumsum(0)
 
     def advance(self, target: Array) -> None:
         """The target has been sent, and a period has passed."""
