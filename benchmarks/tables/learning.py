@@ -48,8 +48,9 @@ def random_streams(result: Result) -> str:
     steps = np.array([int(bins) for bins in times.elements()]) * result.header["bin"]
     median, most, worst = (percentile(steps.tolist(), percent, 1000, "ms") for percent in (50, 99, 100))
     return paragraph(
-        f"Of {endings.total():,} streams, {struck} struck what the cameras had seen, and {len(touches) - struck} "
-        f"anything else. They ended as {tally(f'`{code}`' for code in endings.elements())}. The bridge's processor "
+        f"Of {endings.total():,} streams, {struck} struck a surface that the cameras had seen, "
+        f"and {len(touches) - struck} one that they had not. "
+        f"They ended as {tally(f'`{code}`' for code in endings.elements())}. The bridge's processor "
         f"time for a step had a median of {median} and a 99th percentile of {most}. Of {len(steps):,} steps, "
         f"{np.sum(steps > STEP_LIMIT + 1e-9):,} took over 5 ms, and the worst {worst}."
     )
