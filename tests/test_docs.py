@@ -131,7 +131,7 @@ def check_names(words):
             assert flags <= known, words
         case ["python", "-m", module, *_] if module.startswith("benchmarks.") and module.islower():
             file = "tables/__main__" if module == "benchmarks.tables" else module.split(".", 1)[1].replace(".", "/")
-            sources = "".join(source(f"benchmarks/{name}.py") for name in (file, "shared", "results"))
+            sources = "".join(source(f"benchmarks/{name}.py") for name in (file, "shared", "results", "blind_serving"))
             assert all(f'"{flag}"' in sources for flag in flags - {"-m"}), words
         case ["make", target, *_]:
             assert f"\n{target}:" in source("Makefile"), words
