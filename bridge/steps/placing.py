@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import compress, islice, product
 
+import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -83,6 +84,9 @@ def plan_landing(
     if not goals:
         require_reachable(scene.config, scene.kinematics, poses[0], start)
     carrying, low = scene.checker(), scene.checker(support=spot[2])
+    if may_rise and (crest := _crest(scene, attached, low, goals[0], spot)) is not None:
+        with suppress(CannotDo):
+            return plan_landing(scene, attached, crest, stance, may_rise=False)
     for descent, opening in islice(_descents(scene, attached, goals, low, carrying), PLACING.searches):
         try:
             way = scene.plan(carrying, [descent[0]])
@@ -91,22 +95,23 @@ def plan_landing(
         path = blend([way, descent], carrying.travelling(start, descent[-1]), most=BLEND)
         near = scene.kinematics.pose(descent[-1])[:3, 3]
         return Landing(path, way, descent, opening, AllowedCollisions((HELD,), spot[2], near))
-    if may_rise and (crest := _crest(scene, low, goals, spot)) is not None:
-        with suppress(CannotDo):
-            return plan_landing(scene, attached, crest, stance, may_rise=False)
     raise _no_room(scene, attached, spot, low, goals)
 
 
-def _crest(scene: PlanningScene, low: CollisionChecker, goals: Sequence[Array], spot: Array) -> Array | None:
-    """The spot as high as the ribs beside it, if it lies in a groove, as between rollers or in a rack."""
-    collision = low.first_collision(goals[0])
+def _crest(
+    scene: PlanningScene, attached: AttachedObject, low: CollisionChecker, goal: Array, spot: Array
+) -> Array | None:
+    """The spot as high as the ribs on both sides of it, if it lies in a groove, as between rollers or in a rack."""
+    collision = low.first_collision(goal)
     if collision is None or collision.part != HELD:
         return None
     points = scene.world.cloud.points
-    top = points[np.linalg.norm(points[:, :2] - collision.position[:2], axis=1) < PLACING.groove, 2].max(
-        initial=-np.inf
-    )
-    return np.append(spot[:2], top) if 0 < top - spot[2] < PLACING.groove else None
+    under = points[attached.contains(scene.kinematics.pose(goal), points, ABOVE_SPOT)]
+    if not 0 < (top := under[:, 2].max(initial=-np.inf)) - spot[2] < PLACING.groove:
+        return None
+    ribs = (under[under[:, 2] > top - ABOVE_SPOT, :2] - spot[:2]).astype(np.float32)
+    bears_it = cv2.pointPolygonTest(cv2.convexHull(1000 * ribs), (0, 0), False) > 0
+    return np.append(spot[:2], top) if bears_it else None
 
 
 def _forget_specks(scene: PlanningScene, spot: Array, radius: float) -> None:
