@@ -46,7 +46,8 @@ def main():
     options = parser.parse_args()
     names = options.experiments or [name for name in EXPERIMENTS if (name in THIRTY) != options.introductory]
     title = "laboratory" + "_introductory" * options.introductory + "_field" * (options.sensors == "field")
-    title += "_chosen" * bool(options.experiments)
+    if options.experiments:
+        title += f"_{names[0]}" if len(names) == 1 else "_chosen"
     with results.Run(title, options) as run, get_context("spawn").Pool(options.workers) as pool:
         for case in pool.imap(partial(play, options.sensors), product(results.seeds(options), names)):
             run.add(**case)

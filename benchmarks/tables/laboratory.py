@@ -5,6 +5,7 @@ COMMANDS = {
     "laboratory": "laboratory --workers 2",
     "laboratory_chosen": "laboratory --workers 2 --experiments optical_relay plate_index torsion_centroid lens_focal "
     "hooke_k rectifier_supply titration_basic titration_weak_acid",
+    "laboratory_torsion_centroid": "laboratory --experiments torsion_centroid",
     "laboratory_blind": "laboratory_blind --folder $PLAYED report",
     "laboratory_introductory": "laboratory --introductory --count 2",
     "laboratory_field": "laboratory --sensors field --count 1",
@@ -12,48 +13,37 @@ COMMANDS = {
 TIERS = ("T2", "T1", "T0")
 
 
-def _solvers(result: Result) -> str:
+HEADS = ["Solvers", "Succeeded", "Under 9 in 10", "Most calls", "Longest: processor, wall", "Peak memory"]
+
+
+def _row(title: str, result: Result) -> list[object]:
     cases = result.cases
-    fewest = min(groups(cases, "task").values(), key=lambda some: len(where(some, failure=None)) / len(some))
-    figures = {
-        "Succeeded": _succeeded(cases),
-        "The weakest solver": _succeeded(fewest),
-        "Worst error, of the tolerance": f"{max(column(where(cases, failure=None), 'error'), default=0):.0%}",
-        "Most calls": max(column(cases, "calls"), default=""),
-        "Longest episode: processor, wall": ", ".join(
-            number(max(column(cases, key)), "s") for key in ("cpu_time", "wall_time")
-        ),
-        "Peak memory": number(max(column(cases, "peak")) / 1e9, "GB"),
-    }
-    parts = [grid(list(figures), [figures.values()])]
-    if failed := [case for case in cases if case["failure"]]:
-        rows = [[f"`{case['task']}`", case["seed"], case["failure"].split(". ")[0][:160]] for case in failed]
-        parts.append(grid(["Failed", "Seed", "Why"], rows))
-    return "\n\n".join(parts)
+    weak = [
+        f"`{task}`" + f" {len(where(some, failure=None))}" * (len(some) > 1)
+        for task, some in groups(cases, "task").items()
+        if len(where(some, failure=None)) < 0.9 * len(some)
+    ]
+    longest = ", ".join(number(max(column(cases, key)), "s") for key in ("cpu_time", "wall_time"))
+    calls, peak = max(column(cases, "calls"), default=""), number(max(column(cases, "peak")) / 1e9, "GB")
+    return [title, _succeeded(cases), ", ".join(weak) or "none", calls, longest, peak]
 
 
 def _succeeded(cases: list[Case]) -> str:
     return share(len(where(cases, failure=None)), len(cases))
 
 
-@table("laboratory")
-def laboratory_solvers(result: Result) -> str:
-    return _solvers(result)
+@table("laboratory", "laboratory_chosen", "laboratory_torsion_centroid")
+def laboratory_solvers(*runs: Result) -> str:
+    titles = ("The thirty", "The eight that a mend changed", "`torsion_centroid`, after a mend of `place`")
+    latest = {task: some for run in runs for task, some in groups(run.cases, "task").items()}
+    sound = sum(len(where(some, failure=None)) >= 0.9 * len(some) for some in latest.values())
+    verdict = f"In its latest run, each of {sound} of the {len(latest)} succeeded at least 9 times in 10."
+    return f"{grid(HEADS, map(_row, titles, runs))}\n\n{verdict}"
 
 
-@table("laboratory_chosen")
-def laboratory_chosen(result: Result) -> str:
-    return _solvers(result)
-
-
-@table("laboratory_introductory")
-def laboratory_introductory(result: Result) -> str:
-    return _solvers(result)
-
-
-@table("laboratory_field")
-def laboratory_field(result: Result) -> str:
-    return _solvers(result)
+@table("laboratory_introductory", "laboratory_field")
+def laboratory_others(introductory: Result, field: Result) -> str:
+    return grid(HEADS, [_row("The introductory ten", introductory), _row("The thirty with `field` sensors", field)])
 
 
 @table("laboratory_blind")
