@@ -246,7 +246,8 @@ class Pinching:
     gentle_damping: float = 1200.0  # N s/m: one finger is much softer than the arm
     overloads: int = 3  # in a row, that end a turn or a slide
     feeling: float = 0.02  # over which the wrench is averaged
-    press_gap: float = 0.004  # before the surface, beyond its uncertainty, at which a slow push begins
+    # Before the surface, beyond its uncertainty, at which a slow push begins: further, if noise stands in the way.
+    press_gaps: tuple[float, ...] = (0.004, 0.009, 0.015)
     press_stroke: float = 0.025
 
 

@@ -14,10 +14,13 @@ def press(context: ToolContext, request: Press) -> PressResult:
     executor, scene = context.executor, context.scene
     spot = locate(scene, context.mark(request.point) if request.point else request.position, request.approach)
     require_allowed(scene, request.force)
-    gap = PINCHING.press_gap + spot.uncertainty
-    before, rotations = spot.position - gap * spot.approach, rotations_towards(scene.state.tcp_pose(), spot.approach)
-    ways = [(tips_at(scene.gripper, before, rotation, 0.0), 0.0) for rotation in rotations]
-    make_approach(executor, scene, first_approach(scene, ways), PINCHING.force)
+    rotations = rotations_towards(scene.state.tcp_pose(), spot.approach)
+    starts = [spot.position - (gap + spot.uncertainty) * spot.approach for gap in PINCHING.press_gaps]
+    ways = [(tips_at(scene.gripper, start, rotation, 0.0), 0.0) for start in starts for rotation in rotations]
+    approach = first_approach(scene, ways)
+    make_approach(executor, scene, approach, PINCHING.force)
+    touching = tips_at(scene.gripper, spot.position, rotations[0], 0.0)
+    gap = float((touching - scene.kinematics.pose(approach.straight[-1]))[:3, 3] @ spot.approach)
     executor.enter("press")
     start, search = scene.state.tcp_pose(), ContactSearch(spot.approach, request.force)
     push = clear_line(scene, shifted(start, (gap + PINCHING.press_stroke) * spot.approach))

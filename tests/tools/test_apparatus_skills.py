@@ -82,6 +82,11 @@ def test_press_pushes_a_key_home_and_lets_it_up(panel):
     assert (in_the_air.status, in_the_air.code) == ("failed", "no_contact")
 
 
+def test_press_begins_further_back_if_the_key_is_seen_higher_than_it_was_said_to_be(panel):
+    pressed = panel.cell.press(position=(0.42, 0.2, 0.02))
+    assert pressed.travel == approx(-0.004, abs=0.0025)
+
+
 def test_turn_finds_the_axis_and_grips_again_and_feels_the_stop(panel):
     turned = panel.cell.turn(panel.mark(np.add(KNOB, (0.007, 0.004, 0)), "wrist"), angle=4.0)
     assert (turned.angle, turned.at_stop) == (approx(4.0, abs=0.004), False)
