@@ -98,6 +98,13 @@ def motion_bench_maker(result: Result) -> str:
     return grid(heads, rows) + (f"\n\n{_beside_ompl(fresh)}" if fresh else "")
 
 
+@table("motion_bench_maker")
+def motion_bench_maker_headline(result: Result) -> str:
+    fresh = [case for case in where(result.cases, valid=True) if case["number"] > DEVELOPED_ON]
+    ours, theirs = (len(where(fresh, **{f"{planner}_clear": True})) for planner in ("ours", "ompl"))
+    return f"{ours} of {len(fresh)}; OMPL's RRT-Connect solves {theirs}"
+
+
 def _beside_ompl(cases: list[Case]) -> str:
     ours, both = column(cases, "ours_time"), where(cases, ours_clear=True, ompl_clear=True)
     waypoints, search = column(cases, "ours_waypoints"), column(cases, "ompl_search")
