@@ -1,6 +1,7 @@
 """An OpenGL context with a model's meshes and textures in it. The last one is kept, as a sweep's scenes are alike."""
 
 import atexit
+import contextlib
 import os
 import queue
 import sys
@@ -81,8 +82,8 @@ class Renderer:
     def _load(self, model: mujoco.MjModel, coarse: tuple[str, ...]) -> None:
         if self._gl is None:
             self._gl = _open_gl_context(model.vis.global_.offwidth, model.vis.global_.offheight)
-            atexit.unregister(_close_idle)
-            atexit.register(_close_idle)  # only now, so that it runs before MuJoCo shuts EGL down
+            atexit.unregister(_close_at_exit)
+            atexit.register(_close_at_exit)  # only now, so that it runs before MuJoCo shuts EGL down
         with fewer_divisions(model):
             if (assets := (_fingerprint(model), coarse)) == self._assets:
                 return
@@ -109,6 +110,11 @@ def _close_idle() -> None:
             _idle.pop().close()
     except IndexError:
         pass
+
+
+def _close_at_exit() -> None:
+    with contextlib.suppress(Exception):  # another user of EGL, such as robosuite, may have shut it down already
+        _close_idle()
 
 
 def _disown_idle() -> None:

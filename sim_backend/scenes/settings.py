@@ -1,5 +1,7 @@
 """A scene's compiler, solver and display settings are global. Here they are kept off the robot and cameras."""
 
+from pathlib import PureWindowsPath
+
 import mujoco
 import numpy as np
 
@@ -44,6 +46,12 @@ def _fit_compiler(spec: mujoco.MjSpec, plain: mujoco.MjSpec) -> None:
     """Most of the compiler's settings stay with the elements that were written under them. These do not."""
     compiler = spec.compiler
     compiler.fusestatic, compiler.conflict = False, plain.compiler.conflict
+    if spec.strippath:
+        for asset in (*spec.meshes, *spec.textures, *spec.hfields, *spec.skins):
+            asset.file = PureWindowsPath(asset.file).name  # it parts at either slash, as MuJoCo does
+        for texture in spec.textures:
+            texture.cubefiles = [PureWindowsPath(file).name for file in texture.cubefiles]
+        spec.strippath = False
     if compiler.discardvisual:
         spec.discard_visual()
         compiler.discardvisual = False

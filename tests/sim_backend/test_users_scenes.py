@@ -38,6 +38,16 @@ def opened(tmp_path):
         backend.close()
 
 
+def test_strippath_still_holds_for_the_scenes_own_meshes(opened, tmp_path):
+    (tmp_path / "wedge.obj").write_text(
+        "v 0 0 0\nv .04 0 0\nv 0 .04 0\nv 0 0 .04\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n"
+    )
+    settings = '<compiler strippath="true"/><asset><mesh file="C:\\parts\\wedge.obj"/>'
+    settings += '<texture builtin="flat" name="plain" width="2" height="2"/></asset>'
+    backend = opened(mjcf('<geom name="wedge" type="mesh" mesh="wedge" pos="0.5 0.1 0"/>', settings))
+    assert backend.model.mesh("wedge").vertnum == 4
+
+
 @cache
 def built(settings=""):
     return build_model(Scene("test", mjcf(settings=settings)), MOUNTINGS, load_robot("ur5e"))
