@@ -37,7 +37,7 @@ def laboratory_solvers(*runs: Result) -> str:
     titles = ("The thirty", "The eight that a mend changed", "`torsion_centroid`, after a mend of `place`")
     latest = {task: some for run in runs for task, some in groups(run.cases, "task").items()}
     sound = sum(len(where(some, failure=None)) >= 0.9 * len(some) for some in latest.values())
-    verdict = f"In its latest run, each of {sound} of the {len(latest)} succeeded at least 9 times in 10."
+    verdict = f"In their latest runs, {sound} of the {len(latest)} solvers succeeded at least 9 times in 10."
     return f"{grid(HEADS, map(_row, titles, runs))}\n\n{verdict}"
 
 
