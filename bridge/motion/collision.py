@@ -176,15 +176,11 @@ class CollisionChecker:
 
     def is_line_clear(self, ends: Array, step: float) -> bool:
         """As `is_clear` for the `line` between two rows, without making it."""
-        self.robot.require_rows(ends)
-        count = _steps(ends[0], ends[1], step, self.kinematics.levers)
-        return distance.first_fault(ends, count, self._setup, self._seen, _NO_GAPS, FIRST_STRIDE) < 0
+        return self._fault_on_line(ends, step, FIRST_STRIDE)[0] < 0
 
     def clear_share(self, ends: Array, step: float) -> float:
         """How much of the `line` between two rows is clear, up to its last clear row: 1 for all, under 0 for none."""
-        self.robot.require_rows(ends)
-        count = _steps(ends[0], ends[1], step, self.kinematics.levers)
-        row = distance.first_fault(ends, count, self._setup, self._seen, _NO_GAPS, 1)
+        row, count = self._fault_on_line(ends, step, 1)
         return 1.0 if row < 0 else (row - 1) / count
 
     def first_collision(self, rows: Array) -> Collision | None:
@@ -215,6 +211,12 @@ class CollisionChecker:
         rows = plain(np.atleast_2d(rows))
         self.robot.require_rows(rows)
         return distance.first_fault(rows, 1, setup, self._seen, gaps, stride)
+
+    def _fault_on_line(self, ends: Array, step: float, stride: int) -> tuple[int, int]:
+        """A row of the `line` that is not clear, or a negative number; and the line's number of steps."""
+        self.robot.require_rows(ends)
+        count = _steps(ends[0], ends[1], step, self.kinematics.levers)
+        return distance.first_fault(ends, count, self._setup, self._seen, _NO_GAPS, stride), count
 
     def _meeting(self, placed: Array, index: int, kind: int) -> tuple[str, Array]:
         """What one placed shape is too near to, and that obstacle's nearest point."""

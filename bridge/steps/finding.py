@@ -12,6 +12,7 @@ from bridge.core.observations import Observations
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
 from bridge.geometry import UP, Array, describe, triple
+from bridge.perception.cloud import Cloud
 from bridge.perception.inventory import Inventory
 from bridge.perception.objects import SeenObject, innermost, mask_in
 from bridge.perception.segmentation import Segmenter, hypotheses
@@ -57,9 +58,8 @@ def issue_object(
 ) -> tuple[SceneObject, dict[str, Array]]:
     """Make an id stand for an object. Also gives its mask in each camera that sees it."""
     cloud = seen.part.cloud
-    views = [view for view in observations.views if view.fault is None]
-    masks = {view.name: mask for view in views if (mask := mask_in(view, cloud)) is not None}
-    camera = max(masks, key=lambda name: masks[name].sum(), default="")
+    views = observations.views
+    masks, camera = _masks_of(cloud, views)
     uncertainty, witnessed = float(np.median(cloud.tolerances)), seen.witnessed
     observations.evidence.add_mark(
         Mark(object_id, observation, camera, seen.top, UP, witnessed.colour, uncertainty, witnessed)
@@ -78,6 +78,12 @@ def issue_object(
     return described, masks
 
 
+def _masks_of(cloud: Cloud, views: Sequence[View]) -> tuple[dict[str, Array], str]:
+    """Its mask in each sound camera that sees it, and the camera that shows most of it, if any."""
+    masks = {view.name: mask for view in views if view.fault is None and (mask := mask_in(view, cloud)) is not None}
+    return masks, max(masks, key=lambda name: masks[name].sum(), default="")
+
+
 def patches_of(colour: str, objects: Sequence[SeenObject], views: Sequence[View]) -> str:
     """A sentence on where objects of other colours have patches of this one, which may be things that touch them."""
     patches, places = [], []
@@ -85,9 +91,8 @@ def patches_of(colour: str, objects: Sequence[SeenObject], views: Sequence[View]
         if (has_it := colour_indices(cloud) == COLOURS.index(colour)).mean() < MIN_SHARE:
             patches += pieces(cloud[has_it])
     for patch in sorted(patches, key=len, reverse=True)[:MAX_PATCHES]:
-        masks = {view.name: mask for view in views if view.fault is None and (mask := mask_in(view, patch)) is not None}
+        masks, camera = _masks_of(patch, views)
         if masks:
-            camera = max(masks, key=lambda name: masks[name].sum())
             u, v = innermost(masks[camera])
             places.append(f"{describe(patch.points.mean(0))}, pixel [{u:.0f}, {v:.0f}] of camera {camera}")
     if not places:
