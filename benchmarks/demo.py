@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import shared
-from benchmarks.results import Run
+from benchmarks.results import Run, seeds
 from bridge.demo.running import run_demo
 
 
@@ -16,7 +16,7 @@ def main(arguments=None):
     parser.add_argument("--ros", action="store_true", help="against a ROS 2 node in another process")
     options = parser.parse_args(arguments)
     with Run("demo_over_ros" if options.ros else "demo", options) as run:
-        for seed, robot in itertools.product(shared.seeds(options), options.robot):
+        for seed, robot in itertools.product(seeds(options), options.robot):
             with tempfile.TemporaryDirectory() as folder:
                 cell = {"seed": seed, "sensors": options.sensors, "robot": robot}
                 outcome = run_demo("sim", cell, Path(folder), ros=options.ros, animate=False)

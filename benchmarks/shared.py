@@ -1,10 +1,7 @@
-"""What the benchmarks share: seed ranges, intervals, and a way to point at objects."""
+"""What the benchmarks share: options, a warm-up, and a way to point at objects."""
 
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from io import StringIO
-
-import numpy as np
-from scipy.stats import binomtest
 
 import bridge
 from benchmarks import results
@@ -21,9 +18,6 @@ def parser(description, count):
     return arguments
 
 
-seeds = results.seeds
-
-
 def warm_up():
     """Load the libraries and the compiled kernels, which a process does once."""
     with bridge.connect("sim", sensors="realistic") as cell:
@@ -35,17 +29,6 @@ def command(*words):
     with redirect_stdout(StringIO()) as out, redirect_stderr(StringIO()) as errors, suppress(SystemExit):
         cli.main([str(word) for word in words])
     return out.getvalue(), errors.getvalue().strip()
-
-
-def rate(successes, total):
-    """A share with its 95% Wilson interval."""
-    low, high = binomtest(int(successes), total).proportion_ci(method="wilson")
-    return f"{successes}/{total} = {successes / total:.1%} (95% interval {low:.1%} to {high:.1%})"
-
-
-def spread(values, scale=1000, unit="mm"):
-    median, most, worst = np.percentile(values, (50, 95, 100)) * scale
-    return f"median {median:.3g}, 95th percentile {most:.3g}, worst {worst:.3g} {unit}"
 
 
 def point_at(backend, cell, seen, name, random):
