@@ -88,28 +88,27 @@ def stereo_depth(depth: Array, focal: float, camera: StereoCamera, seed: int, na
     """True depth as a stereo camera reports it: noisy with range, with holes at edges and grazing angles."""
     height, width = depth.shape
     top, left = random_stream(seed, "depth", name, tick).integers((height, width))
-    normal, uniform = (field[top : top + height, left : left + width] for field in _random_fields(height, width))
-    noise = DISPARITY_NOISE / (STEREO_FOCAL * camera.baseline)
-    return _degrade(depth, normal, uniform, focal, noise, camera.min_range, camera.max_range)
+    normal, uniform = (field[top : top + height] for field in _random_fields(height, width))
+    limits = float(focal), DISPARITY_NOISE / (STEREO_FOCAL * camera.baseline), camera.min_range, camera.max_range
+    measured = np.empty_like(depth)
+    _degrade(cv2.copyMakeBorder(depth, 1, 1, 1, 1, cv2.BORDER_REPLICATE), normal, uniform, int(left), limits, measured)
+    return measured
 
 
 @kernel
-def _degrade(depth: Array, normal: Array, uniform: Array, focal: float, noise: float, near: float, far: float) -> Array:
-    height, width = depth.shape
-    measured = np.zeros_like(depth)
-    for row in range(height):
-        for column in range(width):
-            z = depth[row, column]
-            left, right = depth[row, max(column - 1, 0)] - z, depth[row, min(column + 1, width - 1)] - z
-            up, down = depth[max(row - 1, 0), column] - z, depth[min(row + 1, height - 1), column] - z
-            if not near <= z <= far:
-                continue
+def _degrade(padded: Array, normal: Array, uniform: Array, shift: int, limits: tuple[float, ...], out: Array) -> None:
+    """The random fields are read from column `shift` on. Slices and no branches make it vector instructions."""
+    focal, noise, near, far = limits
+    for row in range(len(out)):
+        above, here, below = padded[row, 1:], padded[row + 1, 1:], padded[row + 2, 1:]
+        before, after, measured = padded[row + 1], padded[row + 1, 2:], out[row]
+        errors, draws = normal[row, shift:], uniform[row, shift:]
+        for column in range(len(measured)):
+            z = here[column]
+            left, right, up, down = before[column] - z, after[column] - z, above[column] - z, below[column] - z
             # A step is steep on one side only, and a grazing surface on both.
-            if (abs(left + right) + abs(up + down)) * focal > 2 * GRAZING[0] * z:
-                loss = EDGE_LOSS
-            else:
-                tangent = math.sqrt((right - left) ** 2 + (down - up) ** 2) * focal / (2 * z)
-                loss = (tangent - GRAZING[0]) / (GRAZING[1] - GRAZING[0])
-            if uniform[row, column] >= loss:
-                measured[row, column] = z + normal[row, column] * z * z * noise
-    return measured
+            is_step = (abs(left + right) + abs(up + down)) * focal > 2 * GRAZING[0] * z
+            tangent = math.sqrt((right - left) * (right - left) + (down - up) * (down - up)) * focal / (2 * z)
+            loss = EDGE_LOSS if is_step else (tangent - GRAZING[0]) / (GRAZING[1] - GRAZING[0])
+            reading = z + errors[column] * z * z * noise
+            measured[column] = reading if (near <= z) & (z <= far) & (draws[column] >= loss) else 0.0

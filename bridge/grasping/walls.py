@@ -1,5 +1,7 @@
 """Thin walls that lean, as a flared bowl's do. Pads that meet one askew turn the whole object until it lies flat."""
 
+import math
+
 import numpy as np
 
 from bridge.compiled import kernel
@@ -13,13 +15,19 @@ SLIGHT = np.radians(2.5)  # a lean that does no harm
 MAX_WALLS, APART = 12, 0.02
 
 
-@kernel
 def wall_leans(points: Array, frames: Array, places: Array, breadth: float) -> Array:
     """For each pinch, the turn about its y axis that lays the pads flat on the wall there; 0 if there is no wall.
 
     `frames` are N x 3 x 3 tool rotations and `places` the middles of the pinches, in the frame of `points`.
     """
-    leans, section = np.zeros(len(places)), np.empty((len(points), 2))
+    leans = np.zeros(len(places))
+    if len(places):
+        _fit_walls(points, frames, places, breadth, np.empty((len(points), 2)), leans)
+    return leans
+
+
+@kernel
+def _fit_walls(points: Array, frames: Array, places: Array, breadth: float, section: Array, leans: Array) -> None:
     for row in range(len(places)):
         count, edge, frame = 0, 0, frames[row]
         for index in range(len(points)):
@@ -42,7 +50,7 @@ def wall_leans(points: Array, frames: Array, places: Array, breadth: float) -> A
         # Fourth powers weigh the two faces, which the pads will meet, however unevenly the cameras saw them.
         thinnest, longest, best = 1e9, 0.0, 0.0
         for lean in LEANS:
-            across, along, cos, sin = 0.0, 0.0, np.cos(lean), np.sin(lean)
+            across, along, cos, sin = 0.0, 0.0, math.cos(lean), math.sin(lean)
             for index in range(near):
                 x, z = section[index, 0] - mean_x / near, section[index, 1] - mean_z / near
                 across, along = across + (x * cos - z * sin) ** 4, along + (x * sin + z * cos) ** 4
@@ -50,7 +58,6 @@ def wall_leans(points: Array, frames: Array, places: Array, breadth: float) -> A
                 thinnest, longest, best = across, along, lean
         if thinnest < near * THIN**4 and longest > SLENDER**4 * thinnest and abs(best) > SLIGHT:
             leans[row] = best
-    return leans
 
 
 def spread_out(places: Array) -> list[int]:

@@ -8,6 +8,7 @@ from bridge.geometry import Array
 from bridge.motion.kernel_aids import least, most, plain
 
 OCTREE_BITS = 13  # along each axis; cells that lie further out are merged with the last
+_LAST_CELL = 2**OCTREE_BITS - 1
 
 
 def cell_keys(points: Array, size: ArrayLike, origin: ArrayLike = 0.0, z_order: bool = False) -> tuple[Array, Array]:
@@ -40,7 +41,7 @@ def stable_order(keys: Array) -> Array:
 @inlined
 def _spread(cell: int) -> int:
     """With two zeros between its bits."""
-    cell = least(cell, 2**OCTREE_BITS - 1)
+    cell = least(cell, _LAST_CELL)
     cell = (cell | cell << 16) & 0xFF0000FF
     cell = (cell | cell << 8) & 0xF00F00F00F
     cell = (cell | cell << 4) & 0xC30C30C30C3

@@ -110,6 +110,6 @@ def _match(rgb: Array, sides: Array, contrasts: Array, homographies: Array, foun
             error = size = 0.0
             for channel in range(3):
                 contrast = 1.0 * rgb[int(row), int(column), channel] - rgb[int(other_row), int(other_column), channel]
-                error += (contrast - contrasts[edge, channel]) ** 2
-                size += contrasts[edge, channel] ** 2
+                known = contrasts[edge, channel]
+                error, size = error + (contrast - known) * (contrast - known), size + known * known
             found[turn, edge] = error < 0.25 * size  # within half, which allows for a change of exposure
