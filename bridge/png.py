@@ -33,6 +33,17 @@ def encode(pixels: Array) -> bytes:
     return _file(HEADER.pack(width, height, *kind), _deflate(filtered.data))
 
 
+def decode(data: bytes) -> Array:
+    """Any PNG, as `encode` takes its pixels."""
+    if (pixels := decode_own(data)) is not None:
+        return pixels
+    import cv2
+
+    if (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)) is None:
+        raise ValueError("the data is not a PNG image")
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+
+
 def decode_own(data: bytes) -> Array | None:
     """The pixels of a whole file that is laid out as `encode` does it, and None for any other."""
     if isal_zlib is None or len(data) <= DATA_AT + AFTER_DATA:

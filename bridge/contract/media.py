@@ -28,19 +28,22 @@ def quantise_depth(depth: Array) -> Array:
     return steps * DEPTH_UNIT
 
 
+def to_stored(pixels: Array) -> Array:
+    """Colour (uint8, H x W x 3) or depth (float32 metres, H x W) as the integers that a PNG holds, in a new array."""
+    return np.rint(pixels / DEPTH_UNIT).astype(np.uint16) if pixels.ndim == 2 else pixels[..., :3].astype(np.uint8)
+
+
+def from_stored(stored: Array) -> Array:
+    return np.multiply(stored, DEPTH_UNIT, dtype=np.float32) if stored.ndim == 2 else stored
+
+
 def encode_png(pixels: Array) -> bytes:
     """Encode colour (uint8, H x W x 3) or depth (float32 metres, H x W)."""
-    return png.encode(np.rint(pixels / DEPTH_UNIT) if pixels.ndim == 2 else pixels[..., :3])
+    return png.encode(to_stored(pixels))
 
 
 def decode_png(data: bytes) -> Array:
-    if (pixels := png.decode_own(data)) is None:
-        import cv2
-
-        if (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)) is None:
-            raise ValueError("the data is not a PNG image")
-        pixels = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
-    return np.multiply(pixels, DEPTH_UNIT, dtype=np.float32) if pixels.ndim == 2 else pixels
+    return from_stored(png.decode(data))
 
 
 def _read_image(value: Any, info: ValidationInfo) -> Array:

@@ -14,7 +14,7 @@ from bridge.client import Cell
 from bridge.contract import Tier
 from bridge.errors import ArmbridgeError, ToolError
 from bridge.evaluation.agents import Agent
-from bridge.evaluation.isolation.launcher import Job, Scratch, idle_launcher, scratch_folder
+from bridge.evaluation.isolation.launcher import Job, Launcher, Scratch, idle_launcher, scratch_folder
 from bridge.evaluation.isolation.roles import solve
 from bridge.evaluation.isolation.supervision import supervise
 from bridge.evaluation.judging import HANDED_OVER, JudgedBackend, collect
@@ -78,13 +78,18 @@ def run_episode(
         return read_result(folder)
 
 
+def launcher_for(agent: Agent, suite: str, memory: int | None = None) -> Launcher:
+    """Only the reference agent's fork server loads the suite."""
+    return idle_launcher(suite if agent.kind == "reference" else "", one_thread=memory is not None)
+
+
 def run_isolated(setting: Setting, agent: Agent, suite: str, folder: Path, memory: int | None = None) -> None:
     """Play one episode with the agent in another process, which may allocate `memory` bytes.
 
     `suite` is where the reference agent finds its solver.
     """
     is_reference = agent.kind == "reference"
-    launcher = idle_launcher(suite if is_reference else "", one_thread=memory is not None)
+    launcher = launcher_for(agent, suite, memory)
     launcher.await_ready()
     with open_stage(replace(setting, hinted=is_reference), folder, agent.fresh) as stage:
         card = {

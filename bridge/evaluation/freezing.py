@@ -41,7 +41,9 @@ def own_code() -> str:
     return hashlib.sha256(repr(sorted(hashes.items())).encode()).hexdigest()
 
 
+@cache
 def software() -> dict[str, str]:
+    """Likewise, the libraries that it has loaded."""
     return {name: version(name) for name in LIBRARIES}
 
 

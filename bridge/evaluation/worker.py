@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bridge.agent.redaction import one_line
 from bridge.errors import ArmbridgeError, RecordError
-from bridge.evaluation.episode import Setting, run_isolated
+from bridge.evaluation.episode import Setting, launcher_for, run_isolated
 from bridge.evaluation.freezing import suite_files
 from bridge.evaluation.isolation.launcher import AgentCannotLoad
 from bridge.evaluation.judging import INFRASTRUCTURE
@@ -19,9 +19,11 @@ from bridge.evaluation.results.episodes import EpisodeResult, read_result
 from bridge.evaluation.suites import load_suite
 from bridge.evaluation.task import Suite
 from bridge.lazy import collector_paused
+from bridge.record.blobs import keep_recent_images
 from bridge.report import write_report
 
 REPORT = "report.html"
+RECENT_IMAGES = 48  # the agent and the report read them again; each is under 1 MB
 
 _first_seen: dict[str, str] = {}  # the hash of each suite's file that this process has loaded
 
@@ -29,6 +31,7 @@ _first_seen: dict[str, str] = {}  # the hash of each suite's file that this proc
 def play(folder: Path, plan_hash: str, index: int, reports: bool) -> EpisodeResult:
     """Run an episode unless it has been. An `ArmbridgeError` from here ends the sweep."""
     keep_quiet()
+    keep_recent_images(RECENT_IMAGES)
     plan = _plan_in(folder, plan_hash)
     plan.require_unchanged()
     _require_fresh(plan)
@@ -38,6 +41,7 @@ def play(folder: Path, plan_hash: str, index: int, reports: bool) -> EpisodeResu
         if (result := finished_result(folder, episode)) is None:
             try:
                 _set_aside(folder, record)
+                launcher_for(plan.agent, plan.suite)  # it starts up while the suite loads here
                 run_isolated(setting_of(folder, plan, episode), plan.agent, plan.suite, record)
                 result = read_result(record, episode.folder)
             except AgentCannotLoad:

@@ -3,13 +3,23 @@
 import hashlib
 import os
 import re
+from collections import deque
 from pathlib import Path
 
-from bridge.contract.media import decode_png, encode_png
+from bridge import png
+from bridge.contract.media import from_stored, to_stored
 from bridge.errors import RecordError
 from bridge.geometry import Array
 
 _BLOB_NAME = re.compile(r"[0-9a-f]{64}\.[a-z0-9]{1,8}")
+
+_recent: deque[tuple[str, Array]] = deque(maxlen=0)  # names, with their pixels as stored
+
+
+def keep_recent_images(count: int) -> None:
+    """For a process that reads its images soon after it stores them. The last so many then need no decoding."""
+    global _recent
+    _recent = deque(_recent, count)
 
 
 def blob_name(data: bytes, suffix: str) -> str:
@@ -54,7 +64,14 @@ class BlobStore:
         return data
 
     def put_image(self, pixels: Array) -> str:
-        return self.put(encode_png(pixels), "png")
+        name = self.put(png.encode(stored := to_stored(pixels)), "png")
+        _recent.append((name, stored))
+        return name
 
     def get_image(self, name: str) -> Array:
-        return decode_png(self.get(name))
+        return from_stored(self.get_stored(name))
+
+    def get_stored(self, name: str) -> Array:
+        """An image as the integers that its PNG holds. The file is checked even if they are remembered."""
+        data, remembered = self.get(name), dict(_recent.copy()).get(name)
+        return png.decode(data) if remembered is None else remembered.copy()

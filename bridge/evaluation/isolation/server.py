@@ -13,8 +13,9 @@ from typing import Any
 from bridge.agent.offers import offer
 from bridge.contract import Result, ToolSpec
 from bridge.errors import RecordError
-from bridge.evaluation.isolation.wire import FORMAT_VERSION, LONGEST_REQUEST, as_line, refusal
+from bridge.evaluation.isolation.wire import FORMAT_VERSION, LONGEST_REQUEST, RAW_IMAGES, as_line, refusal
 from bridge.gate.gate import Gate
+from bridge.geometry import Array
 from bridge.record.blobs import BlobStore, blob_in
 from bridge.record.journal import BLOBS, Entry
 
@@ -61,18 +62,23 @@ class Server:
                     if self._messages_left < 0 or len(line) > LONGEST_REQUEST:
                         self.flooded = True
                         return
-                    link.sendall(as_line(self._answer(line)))
+                    raw: list[Array] = []
+                    reply = self._answer(line, raw)
+                    link.sendall(as_line(reply | {RAW_IMAGES: [each.nbytes for each in raw]} if raw else reply))
+                    for pixels in raw:
+                        link.sendall(pixels.data)
         finally:
             self._places.release()
 
-    def _answer(self, line: bytes) -> Entry:
+    def _answer(self, line: bytes, raw: list[Array]) -> Entry:
+        """Images that are to follow the reply are added to `raw`."""
         try:
             message = json.loads(line)
         except (ValueError, RecursionError):
             message = None
         match message:
             case {"tool": name}:
-                return self._call(name, message.get("arguments", {}))
+                return self._call(name, message.get("arguments", {}), raw if message.get(RAW_IMAGES) is True else None)
             case {"op": "describe"}:
                 return self._card
             case {"op": "annotate", "topic": topic, "data": dict(data)} if topic in TOPICS:
@@ -84,18 +90,18 @@ class Server:
                 return {"status": "ok"}
         return refusal('Send one JSON object a line: {"tool": "observe", "arguments": {}} or {"op": "describe"}.')
 
-    def _call(self, name: Any, arguments: object) -> Entry:
+    def _call(self, name: Any, arguments: object, raw: list[Array] | None) -> Entry:
         cancel = self._until_stop
         if name == "stop":
             self._until_stop = threading.Event()
             cancel.set()
-            return self._encode(self._gate.call(name, arguments, client="agent"))
+            return self._encode(self._gate.call(name, arguments, client="agent"), raw)
         if not self._turns.acquire(blocking=False):
             return {**refusal(f"{MAX_WAITING} calls are waiting already."), "code": "busy"}
         try:
             with self._turn(beside_a_motion=name == "observe"):
                 cancels = cancel if name in self._actions else None
-                return self._encode(self._gate.call(name, arguments, client="agent", cancel=cancels))
+                return self._encode(self._gate.call(name, arguments, client="agent", cancel=cancels), raw)
         finally:
             self._turns.release()
 
@@ -111,20 +117,23 @@ class Server:
         finally:
             self._one_call.release()
 
-    def _encode(self, result: Result) -> Entry:
+    def _encode(self, result: Result, raw: list[Array] | None) -> Entry:
         """The record has just made the PNGs, so they are not made again."""
         [recorded] = self._recorded
         if (recorded.get("id"), recorded.get("code")) == (result.id, result.code):
-            with contextlib.suppress(RecordError):
-                return self._inline(recorded)
+            with contextlib.suppress(RecordError, ValueError):
+                return self._inline(recorded, raw)
         return result.model_dump(mode="json")
 
-    def _inline(self, value: Any) -> Any:
+    def _inline(self, value: Any, raw: list[Array] | None) -> Any:
         if (name := blob_in(value)) is not None:
-            return {"png": base64.b64encode(self._blobs.get(name)).decode()}
+            if raw is None:
+                return {"png": base64.b64encode(self._blobs.get(name)).decode()}
+            raw.append(pixels := self._blobs.get_stored(name))
+            return {"raw": len(raw) - 1, "shape": pixels.shape, "dtype": pixels.dtype.str}
         if isinstance(value, dict):
-            return {key: self._inline(item) for key, item in value.items()}
-        return [self._inline(item) for item in value] if isinstance(value, list) else value
+            return {key: self._inline(item, raw) for key, item in value.items()}
+        return [self._inline(item, raw) for item in value] if isinstance(value, list) else value
 
 
 def _remember(recorded: list[Entry], entry: Entry) -> None:

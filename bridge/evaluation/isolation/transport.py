@@ -6,12 +6,14 @@ import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from pydantic import ConfigDict, ValidationError
 
 from bridge.config import CellConfig
 from bridge.contract import ActionResult, Request, Result, ToolSpec
+from bridge.contract.media import from_stored
 from bridge.errors import ArmbridgeError
-from bridge.evaluation.isolation.wire import ask
+from bridge.evaluation.isolation.wire import RAW_IMAGES, ask
 
 
 class _OtherResult(ActionResult):
@@ -28,7 +30,11 @@ class EpisodeTransport:
         self.finished = False
 
     def call(self, name: str, arguments: object) -> Result:
-        reply = ask({"tool": name, "arguments": dict(arguments) if isinstance(arguments, Mapping) else arguments})
+        message = {"tool": name, "arguments": dict(arguments) if isinstance(arguments, Mapping) else arguments}
+        # Only a tool's own model knows which of its fields are arrays.
+        is_typed = isinstance(name, str) and name in self.tools and self.tools[name].result is not _OtherResult
+        reply = ask(message | {RAW_IMAGES: True} if is_typed else message)
+        reply = _with_arrays(reply, reply.pop(RAW_IMAGES, [])) if is_typed else reply
         self.finished |= name == "finish" and reply["status"] == "ok"
         with contextlib.suppress(KeyError, TypeError, ValidationError):
             return self.tools[name].result.model_validate(reply)
@@ -42,6 +48,17 @@ class EpisodeTransport:
         """The episode goes on until `finish`, or until the agent's process ends."""
         with contextlib.suppress(ArmbridgeError):
             ask({"op": "leave", "reason": reason})
+
+
+def _with_arrays(value: Any, images: list[bytearray]) -> Any:
+    match value:
+        case {"raw": int(index), "shape": list(shape), "dtype": str(kind)} if index < len(images):
+            return from_stored(np.frombuffer(images[index], kind).reshape(shape))
+        case dict():
+            return {key: _with_arrays(item, images) for key, item in value.items()}
+        case list():
+            return [_with_arrays(item, images) for item in value]
+    return value
 
 
 def _spec_of(tool: dict[str, Any]) -> ToolSpec:

@@ -11,6 +11,7 @@ FORMAT_VERSION = 1
 SOCKET_VARIABLE = "ARMBRIDGE_SOCKET"
 INSTRUCTION_VARIABLE = "ARMBRIDGE_INSTRUCTION"
 LONGEST_REQUEST = 262_144  # bytes
+RAW_IMAGES = "raw_images"  # in a call, true; in its reply, the sizes in bytes of what follows the line
 
 
 def as_line(message: object) -> bytes:
@@ -18,7 +19,10 @@ def as_line(message: object) -> bytes:
 
 
 def ask(message: dict[str, Any]) -> dict[str, Any]:
-    """Each request has a connection of its own, so `stop` can be sent while another call runs."""
+    """Each request has a connection of its own, so `stop` can be sent while another call runs.
+
+    Where the reply lists the sizes of raw images, their bytes take the sizes' places.
+    """
     if not (address := os.environ.get(SOCKET_VARIABLE)):
         raise ArmbridgeError(f"there is no episode here: {SOCKET_VARIABLE} is set for agents of armbridge eval")
     if len(line := as_line(message)) > LONGEST_REQUEST:
@@ -27,7 +31,12 @@ def ask(message: dict[str, Any]) -> dict[str, Any]:
         with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as replies:
             link.connect(address)
             link.sendall(line)
-            return json.loads(replies.readline())
+            reply = json.loads(replies.readline())
+            for index, size in enumerate(reply.get(RAW_IMAGES, ()) if message.get(RAW_IMAGES) else ()):
+                reply[RAW_IMAGES][index] = pixels = bytearray(size)
+                if replies.readinto(pixels) < size:
+                    raise ConnectionResetError
+            return reply
     except (OSError, ValueError) as error:
         raise ArmbridgeError("the episode is over: its cell no longer answers") from error
 
