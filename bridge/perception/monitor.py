@@ -33,6 +33,7 @@ class _History:
     patch_noise: float | None = None
     most_tiles: int = 0  # of the table in one image, which the noise was measured on
     moved: str | None = None
+    supposed_turn: Array | None = None  # a rotation vector in the optical frame, if only the table's tilt showed it
     is_warped: bool = False  # it sees the table tilted, but has not moved
     has_had_depth: bool = False
 
@@ -40,6 +41,17 @@ class _History:
 def _tilt_of(slopes: Array) -> Array:
     """The rotation vector that gives a level plane these slopes."""
     return np.array([slopes[1], -slopes[0], 0])
+
+
+def _disproves(view: View, slopes: Array, supposed_turn: Array | None) -> bool:
+    """Whether the table lies level in a view in which that turn of the camera would have tilted it.
+
+    A small patch of warped depth can feign a turn, and a wrist camera has landmarks for few widths of the fingers.
+    """
+    if supposed_turn is None:
+        return False
+    expected = norm((view.image.pose[:3, :3] @ supposed_turn)[:2])
+    return expected > MONITORING.least_tilt and norm(slopes) < min(expected / 3, MONITORING.least_tilt)
 
 
 class CameraMonitor:
@@ -157,12 +169,18 @@ class CameraMonitor:
                 and slopes @ np.linalg.solve(covariance[1:, 1:], slopes) > MONITORING.sigmas**2
             )
         turn = self._turn(view, slopes, robot)
-        if turn is None and tilted and table is not None and not table.is_truly_tilted(slopes, others):
+        if turn:
+            history.supposed_turn = None
+        elif turn is None and tilted and table is not None and not table.is_truly_tilted(slopes, others):
             turn = norm(slopes) if history.moved or self._has_turned(view, _tilt_of(slopes), robot) else None
+            if turn and not history.moved:
+                history.supposed_turn = _tilt_of(slopes) @ view.image.pose[:3, :3]
+        elif turn is None and table is not None and _disproves(view, slopes, history.supposed_turn):
+            turn = 0.0
         if turn and not history.moved:
             history.moved = f"it has turned by about {np.degrees(turn):.1f} degrees during this run. {RECALIBRATE}"
         elif turn == 0 and not tilted:
-            history.moved = None
+            history.moved = history.supposed_turn = None
         elif table is not None and not history.sightings and not tilted and norm(slopes) < MONITORING.likely_warp:
             history.moved = None  # it had moved before the run, and has been put back
         return risen, tilted

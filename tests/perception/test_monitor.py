@@ -72,6 +72,21 @@ def test_depth_that_tilts_the_table_is_not_taken_for_a_turn():
             assert abs(cell.mark_point(seen.id, camera, image.project((0.4, -0.2, 0))).position[2]) < 0.002
 
 
+@pytest.mark.parametrize("has_turned", [False, True])
+def test_a_wrist_camera_that_only_the_table_spoke_against_is_used_again_once_the_table_lies_level(has_turned):
+    warp = np.linspace(-0.025, 0.025, 640, dtype=np.float32)
+    with cell_with(CUBE, sensors="realistic") as (cell, sim):
+        cell.observe()
+        if has_turned:
+            turn(sim, "wrist", (1, 0, 0), 2)
+        else:
+            alter_depth(sim, lambda depth: depth * (1 + warp), ["wrist"])
+        assert "wrist camera is left out" in cell.gripper(width=0.06).message  # a width for which it has no landmarks
+        warp[:] = 0
+        cell.gripper(width=0.04)
+        assert try_mark(cell, "wrist").status == ("refused" if has_turned else "ok")
+
+
 def test_an_error_that_was_not_there_when_the_camera_was_measured_widens_its_uncertainty():
     with cell_with(CUBE) as (cell, sim):
         cell.move_to(position=(0.5, -0.1, 0.15))
