@@ -11,7 +11,7 @@ from bridge.core.guarding import load_of
 from bridge.core.motions import FINGERTIP_CONTACT, AllowedCollisions, ContactSearch
 from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
-from bridge.geometry import UP, norm, shifted
+from bridge.geometry import UP, Array, norm, shifted
 from bridge.grasping.attached import AttachedObject
 from bridge.motion.timing import SpeedZone
 from bridge.parameters import FEELING, PLACING
@@ -42,11 +42,34 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
             raise
         return
     executor.enter("land")
-    unseen = attached.unseen_height
-    seen_part = replace(attached.shape, pose=shifted(attached.shape.pose, unseen * attached.base[:3, 2]))
-    allowed = replace(FINGERTIP_CONTACT, attached=seen_part)
-    below = shifted(above, -(PLACING.search_from + PLACING.search_to + unseen) * UP)
-    touch = touch_force(attached)
+    assert landing.allowed.support is not None
+    doubts = [attached.unseen_height]
+    if landing.allowed.support - PLACING.search_to < scene.config.table.height_at(*above[:2, 3]):
+        # The table is certainly there. If the object seems to pass it, its lowest points were a neighbour's.
+        doubts.append(max(doubts[0], float(above[2, 3] - (above @ attached.base)[2, 3])))
+    for doubt in dict.fromkeys(doubts):
+        certain = replace(attached.shape, pose=shifted(attached.shape.pose, doubt * attached.base[:3, 2]))
+        allowed = replace(FINGERTIP_CONTACT, attached=certain)
+        if _feel_for_surface(executor, scene, attached, allowed, above, doubt):
+            return
+    travel(executor, scene, clear_line(scene, above, allowed), allowed, tool_speed=RETURN_SPEED)
+    raise CannotDo(
+        Code.NO_CONTACT,
+        "The object met no surface as far down as the hand could go, so it is still held. Choose another spot.",
+        contact=False,
+    )
+
+
+def _feel_for_surface(
+    executor: Executor,
+    scene: PlanningScene,
+    attached: AttachedObject,
+    allowed: AllowedCollisions,
+    above: Array,
+    doubt: float,
+) -> bool:
+    """Whether it lands on the way down from the TCP pose `above`. Its base may be `doubt` metres too low."""
+    below, touch = shifted(above, -(PLACING.search_from + PLACING.search_to + doubt) * UP), touch_force(attached)
     touched_at, is_long = math.inf, attached.shape.half_size[:2].max() > PLACING.very_long / 2
     for force in (touch, *(touch + more for more in PLACING.pressing_on)):
         path = clear_line(scene, below, allowed)
@@ -56,22 +79,17 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
                 break
         except CannotDo as error:
             if error.code in (Code.DROPPED, Code.SLIPPED) and error.fields.get("contact"):
-                return  # the surface knocked it loose, and the cameras will tell where it lies
+                return True  # the surface knocked it loose, and the cameras will tell where it lies
             raise
         lowered = above[2, 3] - scene.state.tcp_pose()[2, 3]
         early = PLACING.search_from - lowered
         if abs(early) < PLACING.expected_within or abs(lowered - touched_at) < PLACING.repeats_within:
-            return
+            return True
         is_on_one_end = is_long and early > 0 and force < touch + PLACING.pressing_on[-1]
         if not is_on_one_end and _is_borne(executor, scene, allowed, touch, max(-early, 0.0)):
-            return
+            return True
         touched_at = lowered
-    travel(executor, scene, clear_line(scene, above, allowed), allowed, tool_speed=RETURN_SPEED)
-    raise CannotDo(
-        Code.NO_CONTACT,
-        "The object met no surface as far down as the hand could go, so it is still held. Choose another spot.",
-        contact=False,
-    )
+    return False
 
 
 def _is_borne(executor: Executor, scene: PlanningScene, allowed: AllowedCollisions, touch: float, sunk: float) -> bool:

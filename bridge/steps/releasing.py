@@ -76,14 +76,16 @@ def require_stayed(
     if not sighting.decided:
         message = "The object landed and was released, but no camera can see it there. Move away and look."
         raise CannotDo(Code.UNCONFIRMED, message, **fields)
-    has_moved, length = sighting.absent_share > PLACING.moved, np.ptp(left.points, axis=0).max()
+    gone, length = sighting.absent_share, np.ptp(left.points, axis=0).max()
+    has_moved = gone > PLACING.moved
     seen, motion = _standing_above(scene, base), None
     if has_moved or length > PLACING.long or _may_roll(left):  # by less than noise lets single pixels show
         seen, motion, is_still = _await_rest(executor, scene, left, base, has_moved)
         if not is_still:
             message = f"The object was released at {describe(base)}, and is still rolling or rocking. Look for it."
             raise CannotDo(Code.DISPLACED, message, **fields)
-        has_moved = has_moved or Sighting.of_cloud(scene.views, left).absent_share > PLACING.moved
+        gone = max(gone, Sighting.of_cloud(scene.views, left).absent_share)
+        has_moved = gone > PLACING.moved
     noise = float(np.median([view.noise(norm(base - view.eye)) for view in scene.views if view.fault is None]))
     # The ends of a long thing are the least well seen, so its middle may be further off than it seems.
     is_strict = can_correct and length > PLACING.very_long
@@ -98,7 +100,7 @@ def require_stayed(
         if not (is_found and stands):
             raise CannotDo(
                 Code.DISPLACED,
-                f"The object was released at {describe(base)} but did not stay: {sighting.absent_share:.0%} of its "
+                f"The object was released at {describe(base)} but did not stay: {gone:.0%} of its "
                 "surface is gone from there. It may have rolled or tipped. Look for it.",
                 **fields,
             )

@@ -30,6 +30,17 @@ def test_a_sprung_pan_that_gives_way_is_a_surface_too():
         assert sim.data.body("cube").xpos - sim.data.body("pan").xpos == pytest.approx((0, 0, 0.023), abs=0.003)
 
 
+def test_an_object_that_ends_higher_than_it_seemed_to_is_lowered_until_it_lands():
+    with cell_with(block("post", 0.45, 0.15, (0.02, 0.02, 0.05))) as (cell, sim):
+        cell.grasp(mark_top(cell, sim, "post").id)
+        post = sim.model.geom(sim.model.body("post").geomadr[0])
+        # As if its lower 4 cm had been a neighbour in a heap.
+        post.size[2], post.pos[2], post.sameframe = 0.03, 0.02, 0
+        placed = cell.place(position=(0.5, -0.15, 0))
+        assert placed.contact and placed.position == pytest.approx((0.5, -0.15, 0), abs=0.003)
+        assert sim.data.geom(post.id).xpos == pytest.approx((0.5, -0.15, 0.03), abs=0.003)
+
+
 def test_it_turns_a_thing_to_fit_its_container():
     slot = body("slot", open_box(0.075, 0.05, 0.025, rgba=BLUE), (0.5, -0.2, 0), free=False)
     with cell_with(slot, block("bar", 0.5, 0.15, (0.015, 0.06, 0.02))) as (cell, sim):
