@@ -1,12 +1,14 @@
 """Clearing the bin: take the highest part that can be gripped, and set it on a free spot of the tray."""
 
+from collections.abc import Iterator
 from itertools import product
 
 import cv2
 import numpy as np
 
 from bridge import Cell
-from bridge.contract import ActionResult, Code, MarkPointResult, Observation
+from bridge.contract import ActionResult, MarkPointResult, Observation
+from bridge.contract.objects import FindResult
 from bridge.geometry import Array, norm
 from bridge.sim_backend.scenes.bins import BIN, TRAY  # both are in the instruction
 
@@ -14,20 +16,20 @@ from bridge.sim_backend.scenes.bins import BIN, TRAY  # both are in the instruct
 OFFSETS = sorted(product((-0.165, -0.055, 0.055, 0.165), (0.11, 0, -0.11)), key=lambda offset: -np.hypot(*offset))
 SLOTS = [(TRAY.centre[0] + x, TRAY.centre[1] + y, 0.01) for x, y in OFFSETS]
 FINGERS = 0.07  # metres round the tool point
-SAME_PLACE = 0.02
-MAX_PICKS = 24
+SAME_PLACE, LONGEST_PART = 0.03, 0.13
+MAX_PICKS, MAX_FAILURES = 24, 2
 
 
 def clear_bin(cell: Cell, instruction: str = "", parts: int | None = None) -> None:
     """If it is told how many `parts` there are, it need not search the bin once it has moved that many."""
     seen: Observation = cell.observe()
-    slots, looked_closer, fixed = list(SLOTS), False, list[Array]()
+    slots, looked_closer, failed = list(SLOTS), False, list[Array]()
     for _ in range(MAX_PICKS):
         if len(SLOTS) - len(slots) == parts:
             return
-        if (after := _pick(cell, seen, fixed)) is not None:
+        if (after := _pick(cell, seen, failed)) is not None:
             holding = after.robot is not None and after.robot.gripping
-            seen = _set_down(cell, slots) if holding else after
+            seen, looked_closer = _set_down(cell, slots) if holding else after, looked_closer and not holding
         elif looked_closer:
             return
         else:  # the wrist camera sees what lies behind the bin's walls
@@ -35,19 +37,36 @@ def clear_bin(cell: Cell, instruction: str = "", parts: int | None = None) -> No
             seen, looked_closer = _after(cell, above), True
 
 
-def _pick(cell: Cell, seen: Observation, fixed: list[Array]) -> Observation | None:
-    """`fixed` gathers the marks at which nothing would lift."""
+def _pick(cell: Cell, seen: Observation, failed: list[Array]) -> Observation | None:
+    """`failed` gathers the places at which a grasp has failed. They wait until the others are gone."""
+    waiting: list[tuple[str, Array]] = []
+
+    def in_turn() -> Iterator[tuple[str, Array]]:
+        for point, spot in _candidates(cell, seen):
+            if (failures := sum(norm(spot - each) < SAME_PLACE for each in failed)) == 0:
+                yield point, spot
+            elif failures < MAX_FAILURES:
+                waiting.append((point, spot))
+        yield from waiting
+
+    for point, spot in in_turn():
+        if (result := cell.call("grasp", point=point)).status != "refused":
+            failed += [spot] * (result.status != "ok")
+            return _after(cell, result)
+    return None
+
+
+def _candidates(cell: Cell, seen: Observation) -> Iterator[tuple[str, Array]]:
+    """The ids of marks or objects in the bin, and where they are. `find` takes longer, and sees flatter parts."""
     for camera, pixel in parts_in_bin(seen):
         mark = cell.call("mark_point", observation=seen.id, camera=camera, pixel=pixel)
-        if not isinstance(mark, MarkPointResult) or mark.position is None:
-            continue
         # A mark has the camera's depth error taken out, and may then prove to be on the bin itself.
-        if _is_in_bin(spot := np.array(mark.position)) and all(norm(spot - each) > SAME_PLACE for each in fixed):
-            result = cell.call("grasp", point=mark.id)
-            fixed += [spot] * (result.code == Code.STUCK)
-            if result.status != "refused":
-                return _after(cell, result)
-    return None
+        if isinstance(mark, MarkPointResult) and mark.position is not None and _is_in_bin(np.array(mark.position)):
+            yield mark.id, np.array(mark.position)
+    listed = cell.call("find")
+    for found in listed.objects if isinstance(listed, FindResult) else ():
+        if max(found.size) < LONGEST_PART and _is_in_bin(top := np.array(found.top)):
+            yield found.id, top
 
 
 def _is_in_bin(points: Array) -> Array:
