@@ -105,9 +105,9 @@ class CellConfig(_Section):
         0.0, ge=0, le=0.03, description="Metres under `table` at which cameras see it, as through glass."
     )
     workspace: Workspace = Workspace()
-    fixtures: tuple[Box, ...] = Field((), description="Solid things, whether or not a camera sees them.")
+    fixtures: tuple[Box, ...] = Field((), description="Solid objects, whether or not a camera sees them.")
     keep_out: tuple[Box, ...] = Field((), description="Zones that no part of the arm enters.")
-    attachments: tuple[Box, ...] = Field((), description="Things fixed to the gripper, in the flange frame.")
+    attachments: tuple[Box, ...] = Field((), description="Objects fixed to the gripper, in the flange frame.")
     limits: Limits = Limits()
     arm: ArmGeometry = Field(ArmGeometry(), description="For a UR arm. Its sizes say which one it is.")
     arm_model: ArmModel | None = Field(None, description="For any other arm. It takes the place of `arm`.")

@@ -15,16 +15,16 @@ The tool point lies between the fingertips; `approach` is where the fingers poin
 is the line they close along. Cameras: {cameras}. A pixel is [u,v], right and down from the image's top left."""
 
 _WITH_GRASP = """\
-To move a thing: observe, mark_point on it, grasp that mark, mark_point where it should go, place. \
+To move an object: observe, mark_point on it, grasp that mark, mark_point where it should go, place. \
 Mark the destination before grasping if the arm may hide it."""
 
 _WITH_FIND = """\
-Start with find: it shows the table and measures each object, and its ids stand for marks. To move a thing: find, \
+Start with find: it shows the table and measures each object, and its ids stand for marks. To move an object: find, \
 grasp its id, place. For a handle, a hole or a spot, observe and mark_point it, before grasping if the arm may \
 hide it."""
 
 _BY_HAND = """\
-To pick a thing up: observe, mark_point on the middle of its top, open the gripper, move_to the mark with offset \
+To pick an object up: observe, mark_point on the middle of its top, open the gripper, move_to the mark with offset \
 [0,0,0.1] and `jaw` across its narrow side, go straight down to about 0.015 below its top, close to width 0, and \
 lift. To set it down: move above the spot, go down with until_contact, open, and lift."""
 

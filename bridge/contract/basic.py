@@ -62,7 +62,7 @@ class MoveJoints(Request):
     speed: Speed = 1.0
     until_contact: ContactForce | None = Field(
         None,
-        description="Newtons, 1 to 150. Go slowly, let the fingers or the held thing touch, and stop at this force "
+        description="Newtons, 1 to 150. Go slowly, let the fingers or the held object touch, and stop at this force "
         "or at the target.",
     )
 

@@ -40,7 +40,7 @@ class RobotState(BaseModel):
     gripper_width: float = Field(description="The gap between the pads, in metres.")
     wrench: Six = Field(
         description="Force (N) and torque (N m) on the tool, at the flange, in base_link's axes. "
-        "The gripper's own weight is taken out; a held thing's is not. A newton or two is the sensor's bias."
+        "The gripper's own weight is taken out; a held object's is not. A newton or two is the sensor's bias."
     )
     gripping: bool = Field(
         False, description="The fingers closed on something and still press on it, by the gripper's word alone."

@@ -100,7 +100,7 @@ class MoveTo(Request):
     speed: Speed = 1.0
     until_contact: ContactForce | None = Field(
         None,
-        description="Newtons, 1 to 150. Go slowly and straight, let the fingers or the held thing touch, "
+        description="Newtons, 1 to 150. Go slowly and straight, let the fingers or the held object touch, "
         "and stop at this force or at the target.",
     )
     preview: bool = Field(False, description="Plan and check only; nothing moves.")

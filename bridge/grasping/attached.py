@@ -1,4 +1,4 @@
-"""What is known about the thing between the fingers."""
+"""What is known about the object between the fingers."""
 
 from dataclasses import dataclass, field, replace
 
@@ -55,7 +55,7 @@ class AttachedObject:
 
     @staticmethod
     def taken(cloud: Cloud, floor: float, tool: Array, width: float, force: float) -> "AttachedObject":
-        """From the points in base_link of an upright thing whose base is at height `floor`."""
+        """From the points in base_link of an upright object whose base is at height `floor`."""
         box, half_size = upright_box(np.vstack([cloud.points, (*cloud.points[0, :2], floor)]))
         base = make_pose(box[:3, :3], (*outline_middle(cloud.points), box[2, 3] - half_size[2]))
         to_tool = invert(tool)

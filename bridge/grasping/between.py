@@ -74,7 +74,7 @@ def attached_object(jaws: Jaws, world: World, force: float, opening: float, part
 def _part_between(jaws: Jaws, world: World, opening: float) -> Part | None:
     """Whatever its colours, since to take too much is the safer mistake here. None for furniture.
 
-    A thing on a shelf is joined to the furniture, and only its colour tells it apart.
+    An object on a shelf is joined to the furniture, and only its colour tells it apart.
     """
     cloud = world.cloud
     between = cloud[jaws.contain(cloud.points, opening)]

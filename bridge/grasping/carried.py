@@ -25,7 +25,7 @@ HEARSAY = 0.05  # metres: how far a hidden point takes its answer from points th
 MISJUDGED = 0.005  # metres below its guessed base at which seeing an object disproves the guess
 BENEATH = 0.04  # metres under an object that hide the air there from a camera above
 FRINGE = 0.008  # metres round what depth shows, in which colour tells only of a low edge
-LONG = 0.03  # metres; a shorter thing has no thin part that matters
+LONG = 0.03  # metres; a shorter object has no thin part that matters
 TRAILING_LINK, TRAILING_REACH = 0.008, 0.25  # metres
 
 
@@ -58,7 +58,7 @@ def _sees_above_floor(view: View, points: Array, floor: float) -> Array:
 
 
 def thin_parts_taken(taken: Cloud, table: Table, before: Sequence[View], now: Sequence[View]) -> Cloud:
-    """Where parts of a lifted thing lay that depth missed: they adjoined its points, and now the table shows there."""
+    """Where parts of a lifted object lay that depth missed: they adjoined its points, and now the table shows there."""
     points, middle = taken.points, taken.points.mean(0)
     if (height := points[:, 2].max() - table.height_at(*middle[:2])) > LOW or np.ptp(
         points[:, :2], axis=0
@@ -73,13 +73,13 @@ def thin_parts_taken(taken: Cloud, table: Table, before: Sequence[View], now: Se
         has_gone[has_gone] = TableColours(now, table, middle).shows_table(shapes.points[has_gone])
     rim, shapes, gaps = shapes[has_gone & is_rim], shapes[has_gone & ~is_rim], gaps[has_gone & ~is_rim]
     labels = clusters(shapes.points * (1, 1, 0), FRINGE)
-    # Close by, the thing itself hides the table from every camera.
+    # Close by, the object itself hides the table from every camera.
     adjoins, reaches_out = (np.isin(labels, labels[each]) for each in (gaps < 2 * FRINGE, gaps > FRINGE + height))
     return Cloud.join([rim, shapes[adjoins & reaches_out & (labels >= 0)]])
 
 
 def trail_of(held: Array, seen: Cloud, level: float) -> Cloud:
-    """The other surfaces that join a lifted thing's points, if they lead below a height. It may still rest on them."""
+    """The other surfaces that join a lifted object's points, if they lead below a height. It may still rest on them."""
     seen = seen[np.linalg.norm(seen.points[:, :2] - held[:, :2].mean(0), axis=1) < TRAILING_REACH]
     is_other = np.isinf(KDTree(held).query(seen.points, distance_upper_bound=TRAILING_LINK / 2)[0])
     if (is_low := is_other & (seen.points[:, 2] < level)).sum() >= FEWEST_POINTS:
@@ -129,7 +129,7 @@ def as_now_seen(
 
 
 def underside(cloud: Cloud, guess: float, views: Sequence[View], deepest: float | None = None) -> float:
-    """The height of a lifted thing's base: the guess, unless it is seen to reach lower or air is seen above that.
+    """The height of a lifted object's base: the guess, unless it is seen to reach lower or air is seen above that.
 
     If it does reach lower, what it seemed to stand on was part of it. It then ends at seen air, or at `deepest`.
     """

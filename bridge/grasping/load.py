@@ -47,7 +47,7 @@ def first_force(part: Part, overlap: float) -> float:
 
 
 def light_force(attached: AttachedObject) -> float | None:
-    """The newtons that are enough for a thing too light to feel its twist; None for any other, or a soft one."""
+    """The newtons that are enough for an object too light to feel its twist; None for any other, or a soft one."""
     if attached.mass is None or attached.mass > FEELING.lightest_mass or attached.squeezed:
         return None
     twist = attached.mass * GRAVITY * norm(attached.shape.pose[:3, 3])
@@ -58,7 +58,7 @@ def force_after_slip(attached: AttachedObject) -> float:
     """Newtons. What is heavy slid for want of friction; what is small and light was squeezed out."""
     if attached.squeezed:
         return attached.force
-    # A long thing may have been weighed with one end still down.
+    # A long object may have been weighed with one end still down.
     if attached.shape.half_size.max() < PLACING.long / 2 and (enough := light_force(attached)) is not None:
         return enough
     return max(LIFTING.firmer * max(attached.force, HOLDING.force), force_for(attached))

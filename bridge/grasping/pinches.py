@@ -1,7 +1,7 @@
 """How two flat pads would meet an object's points, for many places along one grip direction.
 
 Points are in grip axes: x along the jaw, y across the pads, z along the approach. Outlines are used in
-place of surface normals, because they hold up under noise and on things a few pixels thick.
+place of surface normals, because they hold up under noise and on objects a few pixels thick.
 """
 
 import math

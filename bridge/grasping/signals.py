@@ -1,4 +1,4 @@
-"""Reading from the sensors whether a thing is where it should be."""
+"""Reading from the sensors whether an object is where it should be."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,11 +33,11 @@ class Sighting:
         return Sighting(int(present.sum()), int(absent.sum()))
 
     @staticmethod
-    def of_cloud(views: Sequence[View], cloud: Cloud, most_slack: float = 0.003) -> "Sighting":
-        """Each point may be off by its own tolerance, up to `most_slack` metres and what noise in patches adds."""
+    def of_cloud(views: Sequence[View], cloud: Cloud, max_slack: float = 0.003) -> "Sighting":
+        """Each point may be off by its own tolerance, up to `max_slack` metres and what noise in patches adds."""
         middle = cloud.points.mean(0) if len(cloud) else np.zeros(3)
-        most_slack += max((view.patch_noise * norm(middle - view.eye) ** 2 for view in views), default=0.0)
-        return Sighting.of(views, cloud.points, np.minimum(cloud.tolerances, most_slack))
+        max_slack += max((view.patch_noise * norm(middle - view.eye) ** 2 for view in views), default=0.0)
+        return Sighting.of(views, cloud.points, np.minimum(cloud.tolerances, max_slack))
 
     @property
     def decided(self) -> bool:
@@ -49,7 +49,7 @@ class Sighting:
 
 
 def weight_signal(mass: float, *force_samples: Array) -> Signal:
-    """The samples show the sensor's noise. A light thing gives no answer either way."""
+    """The samples show the sensor's noise. A light object gives no answer either way."""
     noise = sum(samples.var() / len(samples) for samples in force_samples) ** 0.5
     return "yes" if mass > max(LIGHTEST_FELT, 5 * noise / GRAVITY) else "unknown"
 

@@ -84,7 +84,7 @@ class CollisionChecker:
         self.start = start
         if not isinstance(seen, Octree):
             seen = make_octree(seen)[0]
-        # A point inside the robot is noise, or a thing it has touched; it must not pin the arm in place.
+        # A point inside the robot is noise, or an object it has touched; it must not pin the arm in place.
         outside = robot.gaps(start, seen.points, 2 * TOUCHING) > TOUCHING
         self._seen = seen if outside.all() else subset(seen, outside)
         self._boxes = [(shape, FIXTURE) for shape in (*map(fixed_shape, config.fixtures), *solids)]
@@ -124,7 +124,7 @@ class CollisionChecker:
         )
 
     def touching(self, parts: tuple[str, ...] = (FINGER, HELD)) -> Self:
-        """For moves in which these parts may meet things. Keep-out zones still hold for them."""
+        """For moves in which these parts may meet objects. Keep-out zones still hold for them."""
         margins = self._margins.copy()
         rows = [shape.name in parts for shape in self.robot.shapes]
         margins[rows, SEEN] = OFF

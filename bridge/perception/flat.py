@@ -1,4 +1,4 @@
-"""What is too flat for depth to show: an object's blade or floor, or a thing of its own such as a mat or a card."""
+"""What is too flat for depth to show: an object's blade or floor, or an object of its own such as a mat or a card."""
 
 from collections.abc import Iterator, Sequence
 
@@ -31,7 +31,7 @@ def with_flat(parts: Sequence[Part], flat: Cloud, world: World) -> list[Part]:
         clear = flat
     for piece in _of_one_colour(flat):
         is_fringe = len(clear) == 0 or np.sum(KDTree(clear.points).query(piece.points)[0] == 0) < MIN_POINTS / 6
-        # Of a low thing depth shows only scraps, and what lies round those is its own.
+        # Of a low object depth shows only scraps, and what lies round those is its own.
         takers = (index for index, part in enumerate(parts) if not is_fringe or _height(part) < LOW)
         owners = [index for index in takers if _continues(piece, parts[index])]
         if not owners:

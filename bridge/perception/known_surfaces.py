@@ -111,7 +111,7 @@ class TableInView:
         return self.is_seen_bare(others) and (self.scale > 1 or is_in_the_air)
 
     def is_truly_tilted(self, slopes: Array, others: Sequence["TableInView"]) -> bool:
-        """Whether what it shows with these slopes may be a thing that lies so, and not the camera's own tilt."""
+        """Whether what it shows with these slopes may be an object that lies so, and not the camera's own tilt."""
         shares = []
         for other in others:
             heights = other.heights_at(self.places)

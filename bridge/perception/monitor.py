@@ -31,7 +31,7 @@ class _History:
     landmarks: dict[float, Landmarks] = field(default_factory=dict)  # by the fingers' width, or by age
     table: TableInView | None = None  # the newest that agreed with the fit
     patch_noise: float | None = None
-    most_tiles: int = 0  # of the table in one image, which the noise was measured on
+    max_tiles: int = 0  # of the table in one image, which the noise was measured on
     moved: str | None = None
     supposed_turn: Array | None = None  # a rotation vector in the optical frame, if only the table's tilt showed it
     is_warped: bool = False  # it sees the table tilted, but has not moved
@@ -94,7 +94,7 @@ class CameraMonitor:
         return views
 
     def _working_depth(self, view: View) -> float | None:
-        """Metres to the things that a wrist camera looks at. An offset matters more, the nearer they are."""
+        """Metres to the objects that a wrist camera looks at. An offset matters more, the nearer they are."""
         height = view.eye[2] - self.config.table.height_at(*view.eye[:2])
         return max(0.1, 0.85 * float(height)) if self._is_on_wrist(view.name) else None
 
@@ -229,8 +229,8 @@ class CameraMonitor:
         """Keep a sighting if it tells more than those before it. Noise hardly changes, so another like it does not."""
         history, tiles = self._histories[table.view.name], len(table.places)
         history.table = table
-        if tiles > 1.3 * history.most_tiles:
-            history.most_tiles, history.patch_noise = tiles, table.view.patch_noise_on(table.plane)
+        if tiles > 1.3 * history.max_tiles:
+            history.max_tiles, history.patch_noise = tiles, table.view.patch_noise_on(table.plane)
         key = ("table", int(table.plane.distance / MONITORING.height_step) if self._is_on_wrist(table.view.name) else 0)
         known = history.sightings.get(key)
         if known is not None and tiles <= 1.3 * len(known.gaps):

@@ -91,7 +91,7 @@ class Witnessed:
             gone = view.sees_through(points, self.witnesses.tolerances / 2).sum()
             if gone > max(GONE * len(points), MIN_GONE):
                 return f"the {view.name} camera now sees through {gone / len(points):.0%} of it"
-            # A thing too thin for depth to miss still takes its colour with it.
+            # An object too thin for depth to miss still takes its colour with it.
             if (shown := view.sees_surface_at(points)).sum() > max(len(points) / 4, MIN_VISIBLE):
                 rows, columns, _, _ = view.locate(points[shown])
                 change = chromaticity(view.image.rgb[rows, columns]) - chromaticity(self.witnesses.colours[shown])

@@ -76,7 +76,7 @@ def _hairlines(cloud: Cloud, view: View) -> Array:
 
 
 def _waist(points: Array) -> tuple[Array, Array] | None:
-    """Round things touch at a point, so their outline narrows and at once widens again. A handle or a bar is long."""
+    """Round objects touch at a point, so their outline narrows and at once widens again. A handle or a bar is long."""
     sharpest, found = WIDENING, None
     for across, along in zip(ACROSS[::2], np.roll(ACROSS, 18, axis=0)[::2], strict=True):
         offsets, sideways = points @ across, points @ along

@@ -27,7 +27,7 @@ def sign_of_change(
         beyond, tolerance = view.depth_beyond(patch, NEAREST)
         if (beyond > tolerance + uncertainty + 0.001).all():
             return f"the {view.name} camera now sees {np.min(beyond) * 1000:.0f} mm past it"
-        # A thing too thin for depth to miss still takes its colour with it.
+        # An object too thin for depth to miss still takes its colour with it.
         if view.name == camera and view.sees_surface_at(patch[:1])[0] and not _shows_colour(view, position, colour):
             return f"the {view.name} camera now sees another colour there"
     return None

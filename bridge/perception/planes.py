@@ -67,7 +67,7 @@ class Tiles:
 
     @cached_property
     def _roughness(self) -> float:
-        """A first guess at a tile's noise, from the smoother triples of tiles: things only add to it."""
+        """A first guess at a tile's noise, from the smoother triples of tiles: objects only add to it."""
         grid = self.inverse.reshape(self.shape)
         bends = np.abs(grid[:, 2:] - 2 * grid[:, 1:-1] + grid[:, :-2])
         bends = np.sort(bends[np.isfinite(bends)])
@@ -116,7 +116,7 @@ class Tiles:
 
     def _pixel_noise(self, members: Array, surface: Array) -> float:
         inner = cv2.erode(members.reshape(self.shape).astype(np.uint8), np.ones((3, 3), np.uint8)).ravel() > 0
-        if inner.sum() >= FEWEST_INNER:  # stereo blurs a thing into the table round it
+        if inner.sum() >= FEWEST_INNER:  # stereo blurs an object into the table round it
             members = inner
         tile_rows, tile_columns = np.divmod(np.flatnonzero(members), self.shape[1])
         picks = np.array([[1], [2]]) * self._count // 3

@@ -1,4 +1,4 @@
-"""What vision models add to geometry: parting things that touch, and matching names."""
+"""What vision models add to geometry: parting objects that touch, and matching names."""
 
 from collections.abc import Sequence
 

@@ -28,14 +28,14 @@ SAME_COLOUR = 0.07
 # The share of a patch that adjoins other colours, from which it is print. A 25 mm cube in a tight row has up to 0.4.
 PRINTED, PRINTED_IF_SMALL = 0.45, 0.2
 ADJOINING = 0.03  # and from which it is asked whether its neighbours are print
-MOTTLED = 0.14  # the share of a body's points beside another hue, from which it is printed. Plain things have 0.01.
+MOTTLED = 0.14  # the share of a body's points beside another hue, from which it is printed. Plain objects have 0.01.
 LARGEST_OBJECT = 0.33  # metres across; anything larger is furniture
-LARGE_SUPPORT = 0.015  # square metres of level surface that are no part of a graspable thing
-HEAP = 0.013  # square metres of table that other things must cover for an object to count as lying in a heap
+LARGE_SUPPORT = 0.015  # square metres of level surface that are no part of a graspable object
+HEAP = 0.013  # square metres of table that other objects must cover for an object to count as lying in a heap
 WALL_HEIGHT = 0.012
 LEAST_SUPPORT, FLYING = 0.004, 2.0  # metres, and tolerances, by which a support must stand above the ground
 FEWEST_POINTS = 12
-LOW = 0.045  # metres above the table, up to which a thing may have parts that are too thin for depth
+LOW = 0.045  # metres above the table, up to which an object may have parts that are too thin for depth
 SLENDER, ONE_COLOUR = 2.5, 0.85  # a tool's length over its width; or the share of its points that have one colour
 SLIVER = 0.0045  # metres
 OVERHANG = 0.025  # metres of a neck that the knob on it may hide
@@ -144,7 +144,7 @@ def hypotheses(world: World, point: Array, colour: Array, others: Sequence[Array
 
 
 def _slivers_last(parts: Iterable[Part | None]) -> Iterator[Part | None]:
-    """What barely stands out from its floor is more likely a bump on something flat, such as a pan, than a thing."""
+    """What barely stands out from its floor is more likely a bump on something flat, such as a pan, than an object."""
     slivers = []
     for part in parts:
         if part is not None and part.cloud.points[:, 2].max() - part.floor < SLIVER:
@@ -168,11 +168,11 @@ def _answers(world: World, point: Array, colour: Array, others: Sequence[Array])
         yield patch
     if (whole := all_joined()) is not None:
         yield (body := _one_of_a_heap(world, whole, point))
-        # The rest of a heap has grips too, but on other things. A flat body may be a pan's floor, though.
+        # The rest of a heap has grips too, but on other objects. A flat body may be a pan's floor, though.
         if body is None or np.ptp(body.cloud.points[:, 2]) < 2 * WALL_HEIGHT:
             yield whole
             yield _with_overhangs(world, whole, point, others)
-    # Among plain things it may be one in a tight row. A label's patch has grips only in the noise of its relief.
+    # Among plain objects it may be one in a tight row. A label's patch has grips only in the noise of its relief.
     if is_print and not (whole and _is_mottled(whole.cloud[_is_near(whole.cloud.points, point)])):
         yield patch
     yield _vessel_round(world, point, colour, patch)
@@ -181,7 +181,7 @@ def _answers(world: World, point: Array, colour: Array, others: Sequence[Array])
 
 
 def _low_whole(world: World, point: Array, colour: Array, others: Sequence[Array]) -> Part | None:
-    """Depth shows a low thing, such as a spoon, in pieces. Its silhouette joins them, if it looks like one thing."""
+    """Depth shows a low object, such as a spoon, in pieces. Its silhouette joins them, if it looks like one object."""
     cloud, floor = _without(world.cloud, others), float(world.table.height_at(*point[:2]))
     cloud = cloud[np.linalg.norm(cloud.points[:, :2] - point[:2], axis=1) < LARGEST_OBJECT]
     both = Cloud.join([cloud, TableColours(world.recent_views(), world.table, point).low_shapes()])
@@ -358,7 +358,7 @@ def _support_level(cloud: Cloud, point: Array) -> float | None:
 
 
 def _height_beneath(own: Array, others: Array) -> float:
-    """The top of other things right under the object's outline, or minus infinity."""
+    """The top of other objects right under the object's outline, or minus infinity."""
     low, high = own.min(0), own.max(0)
     others = others[((others[:, :2] > low[:2] - 0.012) & (others[:, :2] < high[:2] + 0.012)).all(1)]
     others = others[others[:, 2] < high[2] + OVERHANG]  # a cupboard's top would hide its floor

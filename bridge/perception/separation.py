@@ -133,7 +133,7 @@ def _level_patches(cloud: Cloud) -> Iterator[Cloud]:
 
 
 def _off_supports(part: Part) -> list[Part]:
-    """A tray, a shelf or a bench, and each thing that stands on it."""
+    """A tray, a shelf or a bench, and each object that stands on it."""
     cloud = part.cloud
     for patch in _level_patches(cloud):
         height, colour = float(np.median(patch.points[:, 2])), _colour(patch)

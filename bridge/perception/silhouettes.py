@@ -1,4 +1,4 @@
-"""What colour adds to depth on a plain table: objects' true outlines, and things too flat for depth to show.
+"""What colour adds to depth on a plain table: objects' true outlines, and objects too flat for depth to show.
 
 A stereo camera loses several pixels at every edge, and any face that it sees at a slant. Its colour image does not.
 """

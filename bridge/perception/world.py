@@ -26,7 +26,7 @@ REMEMBERED_VIEWS = 9
 SKIRT_SPACING = 0.008
 UNSEEN_HEIGHT = 0.4
 SAME_TOP = np.array([0.05, 0.05, 0.004])  # metres along each axis
-TALL = 0.1  # metres above the table: a hand could get under a thing this high
+TALL = 0.1  # metres above the table: a hand could get under an object this high
 UNSEEN_THICKNESS = (0.012, 0.024)
 THIN = 0.008  # metres: what lies lower than this may be lost in the table's noise
 
@@ -132,7 +132,7 @@ class World:
     def skirt(self, points: Array, spacing: float, floor: float | None = None) -> Array:
         """Points that hang from the outline of what was seen, down to the table or a floor.
 
-        A thing is taken to be solid below its top, except where a camera has seen through.
+        An object is taken to be solid below its top, except where a camera has seen through.
         """
         return self._not_seen_free(self._hanging(points, spacing, floor)[0])
 
@@ -164,7 +164,7 @@ class World:
         return hanging, np.repeat(rim[:, 2], counts)
 
     def _unseen_tops(self, tall: Array) -> Array:
-        """A thing that runs out of the top of every image may go on upwards."""
+        """An object that runs out of the top of every image may go on upwards."""
         tops = tall[column_tops(tall, 2 * SKIRT_SPACING)]
         ends = np.zeros(len(tops), bool)
         for view in self._recent_views if len(tops) else ():

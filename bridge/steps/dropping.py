@@ -95,10 +95,10 @@ def drop_at(executor: Executor, scene: PlanningScene, spot: Array, stance: Stanc
     executor.enter("carry")
     travel(executor, scene, np.vstack([way, descent.rows[1 : descent.clear]]))
     last, allowed = descent.rows[descent.clear - 1 :], AllowedCollisions((HELD,), spot[2])
-    return let_go(executor, scene, spot, last, allowed, descent.opening, most)
+    return lower_and_release(executor, scene, spot, last, allowed, descent.opening, most)
 
 
-def let_go(
+def lower_and_release(
     executor: Executor,
     scene: PlanningScene,
     spot: Array,
@@ -138,7 +138,7 @@ def _plan(
     start, carrying = scene.state.joints(), scene.checker()
     rotations = stance.tool_rotations(attached, scene.state.tcp_pose())
     rests = _RestingHeights(scene, attached, spot, most)
-    if stance.yaw is None and stance.approach is None:  # a slot takes a long thing at one heading only
+    if stance.yaw is None and stance.approach is None:  # a slot takes a long object at one heading only
         best = min((rotation_about(UP, turn) @ rotations[0] for turn in FINE_TURNS), key=rests.snugly)
         rotations = [*rotations, best, rotation_about(UP, np.pi) @ best]
     ranked, ways = [], 1 if len(rotations) > 1 else None

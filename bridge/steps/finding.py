@@ -85,7 +85,7 @@ def _masks_of(cloud: Cloud, views: Sequence[View]) -> tuple[dict[str, Array], st
 
 
 def patches_of(colour: str, objects: Sequence[SeenObject], views: Sequence[View]) -> str:
-    """A sentence on where objects of other colours have patches of this one, which may be things that touch them."""
+    """A sentence on where objects of other colours have patches of this one, which may be objects that touch them."""
     patches, places = [], []
     for cloud in (each.part.cloud for each in objects):
         if (has_it := colour_indices(cloud) == COLOURS.index(colour)).mean() < MIN_SHARE:
@@ -97,7 +97,7 @@ def patches_of(colour: str, objects: Sequence[SeenObject], views: Sequence[View]
             places.append(f"{describe(patch.points.mean(0))}, pixel [{u:.0f}, {v:.0f}] of camera {camera}")
     if not places:
         return ""
-    return f" Part of another object is {colour} at {'; and at '.join(places)}. If that is a thing apart, mark it."
+    return f" Part of another object is {colour} at {'; and at '.join(places)}. If that is an object apart, mark it."
 
 
 def in_brief(found: SceneObject) -> str:

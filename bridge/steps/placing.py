@@ -176,7 +176,7 @@ def _descents(
             yield from ((descent, opening) for descent in descents if descent is not None)
 
     yield from among(goals, ())
-    # Its box has corners where a round or flared thing has none, as a bowl on a plate shows.
+    # Its box has corners where a round or flared object has none, as a bowl on a plate shows.
     outline, obstacles = _outline(scene, attached), KDTree(low.seen)
     rises = np.arange(0, PLACING.hovers[0], 2 * PLACING.snug)[:, None, None] * UP
     swept = ((transform(pose, outline) + rises).reshape(-1, 3) for pose in scene.kinematics.pose(goals))
@@ -213,7 +213,7 @@ def _descent(
 def aim(
     executor: Executor, scene: PlanningScene, spot: Array, stance: Stance, landing: Landing
 ) -> tuple[AttachedObject, Landing]:
-    """A thing that is settling, or is held from the side and so sags, is measured again above the spot."""
+    """An object that is settling, or is held from the side and so sags, is measured again above the spot."""
     assert scene.attached is not None
     attached = stood(scene.attached, stance.up)
     is_long = attached.shape.half_size[:2].max() > PLACING.long / 2

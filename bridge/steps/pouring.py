@@ -76,7 +76,7 @@ class Pouring:
     def _about(self, wanted: float) -> None:
         """In rounds, each of which ends upright, where the weight can be compared with the first.
 
-        Loose things lie still until the wall is level, and then all go at once. So they are nudged out.
+        Loose objects lie still until the wall is level, and then all go at once. So they are nudged out.
         """
         for _ in range(POURING.rounds):
             if self.tilt:

@@ -27,7 +27,7 @@ from bridge.steps.moving import clear_line, execute, free_path, travel
 
 ARRIVAL = SpeedZone(length=0.02, speed=0.1)
 OWN = 0.006  # metres from its points within which others are the object's too
-IN_THE_WAY = 12  # points of other things that block a stroke
+IN_THE_WAY = 12  # points of other objects that block a stroke
 STEEPEST_SIDE = 0.7  # the tangent of the angle by which the jaw may turn to meet a slanting side
 SKIRT_SPACING = 0.004
 GROWN = 1.4  # times its outline's area, from which a segment has taken in a neighbour

@@ -30,7 +30,7 @@ from bridge.steps.refusing import NoGrasp, Search, explain, may_be_two
 
 STANDOFF = 0.04  # metres between the fingertips and the object where the straight approach begins
 APPROACH = SpeedZone(length=0.05, speed=0.3)
-# Slow fingers that brush a thing about as wide as the hand nudge it to their middle. Metres to spare, and of width.
+# Slow fingers that brush an object about as wide as the hand nudge it to their middle. Metres to spare, and of width.
 SNUG_APPROACH, SNUG, WIDE = SpeedZone(length=0.05, speed=0.08), 0.014, 0.06
 MAX_APPROACHES, MAX_SEARCHES, MAX_PLANS = 200, 4, 8  # the first two are for each round, and the last for all
 PENALTY_COST = 0.15  # what each radian of penalty, as for turning the wrist over, adds to a grasp's cost
@@ -40,7 +40,7 @@ ARM_ROOM = 0.005
 COARSE = 0.0042  # metres: points less exact than this leave a tight or small grip in doubt
 LOOKING_DISTANCE, SIDE_DISTANCE = 0.1, 0.16
 FROM_THE_SIDE = unit((2, 0, -1))
-NUDGED, MOST = 0.015, 0.8  # metres that a thing may be from where it was put back; and a share of its points
+NUDGED, MOST = 0.015, 0.8  # metres that an object may be from where it was put back; and a share of its points
 OTHER_THINGS = 2.5  # times as many points as the last hypothesis had, which may take in its neighbours
 
 

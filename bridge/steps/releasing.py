@@ -87,7 +87,7 @@ def require_stayed(
         gone = max(gone, Sighting.of_cloud(scene.views, left).absent_share)
         has_moved = gone > PLACING.moved
     noise = float(np.median([view.noise(norm(base - view.eye)) for view in scene.views if view.fault is None]))
-    # The ends of a long thing are the least well seen, so its middle may be further off than it seems.
+    # The ends of a long object are the least well seen, so its middle may be further off than it seems.
     is_strict = can_correct and length > PLACING.very_long
     allowed = PLACING.off_centre + (0.0 if is_strict else min(2 * noise, PLACING.off_centre_noise))
     if has_moved and motion is not None:
@@ -155,7 +155,7 @@ def _await_rest(
 
 
 def _stands_as_high(expected: Cloud, seen: Cloud, earlier: Sequence[View], top: float) -> bool:
-    """Whether what has come to the spot has the object's shape and height. A round thing may have turned any way."""
+    """Whether what has come to the spot has the object's shape and height. A round object may have turned any way."""
     gaps = KDTree(expected.points).query(seen.points, distance_upper_bound=HOLDING.fringe)[0]
     own = np.isfinite(gaps) & ((gaps < PLACING.off_centre) | sight(earlier, seen.points, seen.tolerances)[1])
     if own.sum() < FEWEST_POINTS or np.mean(gaps[own] > PLACING.off_centre) > PLACING.alike:

@@ -21,7 +21,7 @@ from bridge.motion.goals import solutions
 from bridge.motion.planner import travel_cost
 from bridge.motion.straight import straight_prefix
 from bridge.parameters import DROPPING, PLACING
-from bridge.steps.dropping import Fallen, let_go, over
+from bridge.steps.dropping import Fallen, lower_and_release, over
 from bridge.steps.moving import clear_line, execute, travel
 
 HEIGHTS = (0.012, 0.005, 0.025)  # metres above the shelf at which the object's base may go in
@@ -71,7 +71,7 @@ def shelve(executor: Executor, scene: PlanningScene, spot: Array, stance: Stance
         raise CannotDo(Code.BLOCKED, message, contact=True)
     down = clear_line(scene, shifted(scene.state.tcp_pose(), -(max(HEIGHTS) + PLACING.search_from) * UP), HAND_CONTACT)
     opening = min(attached.free_width + PLACING.releases[1], scene.gripper.max_width)
-    return let_go(executor, scene, spot, down, HAND_CONTACT, opening, max(HEIGHTS))
+    return lower_and_release(executor, scene, spot, down, HAND_CONTACT, opening, max(HEIGHTS))
 
 
 def _entries(scene: PlanningScene, attached: AttachedObject, spot: Array, stance: Stance) -> Iterator[Entry]:

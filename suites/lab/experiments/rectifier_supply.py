@@ -18,7 +18,7 @@ from ..platforms.circuit import BOARD, METERS, A, Circuit, CircuitExperiment, D,
 from ..platforms.network import Capacitor, Diode, Element, Resistor
 
 PEAK, HERTZ, WINDING, SATURATION, THERMAL = 12.0, 50.0, 10.0, 1e-8, 0.02569
-LEAST_MEAN, MOST_RIPPLE, FINAL_LOAD = 9.3, 0.65, "820"
+MIN_MEAN, MAX_RIPPLE, FINAL_LOAD = 9.3, 0.65, "820"
 CAPACITORS = ("C1", "C2", "C3")
 STEP_ERROR = 0.003  # volts
 PHASES = np.linspace(0, 0.5 / HERTZ, 101)
@@ -46,7 +46,7 @@ def waveform(farads: float, ohms: float, ideality: float) -> Array:
 def least_load(farads: float, ideality: float) -> float:
     def margin(log_ohms: float) -> float:
         volts = waveform(farads, math.exp(log_ohms), ideality)
-        return min(volts[1:].mean() - LEAST_MEAN, MOST_RIPPLE - np.ptp(volts))
+        return min(volts[1:].mean() - MIN_MEAN, MAX_RIPPLE - np.ptp(volts))
 
     low, high = math.log(100), math.log(1e4)
     return math.exp(high if margin(high) < 0 else low if margin(low) > 0 else brentq(margin, low, high, xtol=1e-7))
@@ -55,7 +55,7 @@ def least_load(farads: float, ideality: float) -> float:
 class RectifierSupply(CircuitExperiment):
     name, level, dimension = "rectifier_supply", "advanced", "horizon"
     objective = (
-        f"A supply is to have a mean of at least {LEAST_MEAN} V and a ripple of at most {MOST_RIPPLE} V from peak to "
+        f"A supply is to have a mean of at least {MIN_MEAN} V and a ripple of at most {MAX_RIPPLE} V from peak to "
         f"peak. Find the least load resistance at which each capacitor, alone, meets that. Then build the supply with "
         f"the {FINAL_LOAD} resistor and the smallest capacitor that will do, and log it."
     )
