@@ -4,10 +4,10 @@ Each chore can be tried once in a folder.
 """
 
 import json
-import statistics
+import secrets
 import sys
 
-from benchmarks.blind_client import COMMANDS, calls_in, end
+from benchmarks.blind_client import COMMANDS, cost, end
 from benchmarks.blind_serving import host, launch, parse_command, write
 
 COUNT = 10
@@ -18,17 +18,17 @@ def serve(options):
     """In a process of its own. It leaves its address in the chore's folder, and at the end its verdict."""
     import bridge
     from benchmarks.blind_scenes import CHORES
-    from benchmarks.shared import REPORTING_SEED
+    from benchmarks.results import FRESH_SEEDS
     from bridge.sim_backend import Scene, SimBackend
     from bridge.sim_backend.scenes.mjcf import document
 
     folder, make = options.folder / str(options.chore), CHORES[options.chore - 1]
     chore = make()
     scene = Scene(make.__name__, document(chore.bodies), judge=chore.judge)
-    backend = SimBackend(scene, REPORTING_SEED + options.chore, "field", chore.on_step)
+    backend = SimBackend(scene, seed := secrets.choice(FRESH_SEEDS), "field", chore.on_step)
     with bridge.connect(backend, record=folder / "record", quiet=True) as cell:
         host(cell, chore.instruction, folder, LIFETIME)
-    write(folder / "verdict.json", {"name": make.__name__, **backend.verdict()})
+    write(folder / "verdict.json", {"name": make.__name__, "seed": seed, **backend.verdict()})
 
 
 def start(options):
@@ -41,20 +41,16 @@ def start(options):
 
 
 def report(options):
-    """Print each ended chore's verdict, calls and tokens. Refused calls and `finish` count."""
-    rows = []
-    for number in range(1, COUNT + 1):
-        if (path := options.folder / str(number) / "verdict.json").exists():
-            verdict, calls = json.loads(path.read_text()), calls_in(path.parent)
-            tokens, pictures = (sum(each[key] for each in calls) for key in ("tokens", "pictures"))
-            rows.append((verdict["success"], len(calls), tokens))
-            print(f"{number} {verdict['name']}: {verdict['reason']}; {len(calls)} calls, ", end="")
-            print(f"{pictures} pictures, {tokens:,} tokens: {' '.join(each['tool'] for each in calls)}")
-    if not rows:
+    """Store each chore's verdict, calls and tokens. One that has no verdict counts as failed."""
+    from benchmarks import results
+
+    if not any(options.folder.glob("*/verdict.json")):
         sys.exit(f"No chore has ended in {options.folder}.")
-    done, calls, tokens = zip(*rows, strict=True)
-    print(f"{sum(done)} of {len(rows)} done; median {statistics.median(calls)} calls, ", end="")
-    print(f"{statistics.median(tokens):,.0f} tokens")
+    with results.Run("chores_blind", options) as run:
+        for number in range(1, COUNT + 1):
+            path = options.folder / str(number) / "verdict.json"
+            verdict = json.loads(path.read_text()) if path.exists() else {"success": False, "reason": "not ended"}
+            run.add(chore=number, **verdict, **cost(path.parent))
 
 
 def add_options(work, command):

@@ -113,6 +113,12 @@ def calls_in(folder):
     return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
 
 
+def cost(folder):
+    """An episode's calls, refused ones and `finish` included, and the tokens of their results."""
+    calls = calls_in(folder)
+    return {"calls": len(calls), "tokens": sum(each["tokens"] for each in calls)}
+
+
 def episode_folder(root, number):
     """For benchmarks whose episodes run side by side."""
     return root / str(number) / "episode"

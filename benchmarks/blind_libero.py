@@ -5,18 +5,17 @@
 
 import json
 import random
-import statistics
 import sys
 
-from benchmarks.blind_client import COMMANDS, calls_in, episode_folder, run_on_episode
+from benchmarks.blind_client import COMMANDS, cost, episode_folder, run_on_episode
 from benchmarks.blind_serving import host_task, launch, parse_command, write
 
-SEED = 1_000_001  # LIBERO's starting state 1
 LIFETIME = 3600  # seconds that a server lasts
 
 
 def draw(options):
     """Draw tasks at random, from each suite in proportion to its size, and store the draw."""
+    from benchmarks.libero_pointer import fresh_seed
     from bridge.suites.libero import SUITE
 
     if (path := options.folder / "draw.json").exists():
@@ -32,7 +31,7 @@ def draw(options):
     names += chance.sample(large, options.count - len(names))
     chance.shuffle(names)
     options.folder.mkdir(parents=True, exist_ok=True)
-    write(path, {"seed": options.seed, "tasks": names})
+    write(path, {"seed": fresh_seed() if options.seed is None else options.seed, "tasks": names})
     print(f"Drew {len(names)} tasks into {path}.")
 
 
@@ -61,35 +60,25 @@ def start(options):
 
 
 def report(options):
-    """Print each drawn task's verdict, calls and tokens. One that was started and has no verdict counts as failed."""
-    from bridge.evaluation.results.statistics import share
+    """Store each drawn task's verdict, calls and tokens. One that has no verdict counts as failed."""
+    from benchmarks import results
     from bridge.record import verify
+    from bridge.suites.libero.suite import STARTS
 
-    rows = []
-    for number, name in enumerate(drawn(options)["tasks"], 1):
-        if not (folder := episode_folder(options.folder, number)).exists():
-            print(f"{number} {name}: not played")
-            continue
-        path, calls = folder / "verdict.json", calls_in(folder)
-        verdict = json.loads(path.read_text()) if path.exists() else {"success": False}
-        tokens, whole = (
-            sum(each["tokens"] for each in calls),
-            "head" in verdict and verify(folder / "record", head=verdict["head"]).ok,
-        )
-        rows.append((name.rpartition("-")[0], verdict["success"], len(calls), tokens))
-        outcome = "passed" if verdict["success"] else "failed" if path.exists() else "not ended"
-        print(f"{number} {name}: {outcome}; {len(calls)} calls, {tokens:,} tokens; record ", end="")
-        print("verifies" if whole else "does not verify")
-    for suite in [*sorted({row[0] for row in rows}), "all"] if rows else []:
-        _, passed, calls, tokens = zip(*(row for row in rows if suite in (row[0], "all")), strict=True)
-        print(f"{suite}: {sum(passed)} of {len(passed)}, {share(sum(passed), len(passed)).percent()}; ", end="")
-        print(f"median {statistics.median(calls)} calls, {statistics.median(tokens):,.0f} tokens")
+    chosen = drawn(options)
+    with results.Run("libero_blind", options, seed=chosen["seed"], state=chosen["seed"] % STARTS) as run:
+        for number, name in enumerate(chosen["tasks"], 1):
+            folder = episode_folder(options.folder, number)
+            path = folder / "verdict.json"
+            verdict = json.loads(path.read_text()) if path.exists() else {"success": False, "reason": "not ended"}
+            verifies = "head" in verdict and verify(folder / "record", head=verdict["head"]).ok
+            run.add(task=name, success=verdict["success"], reason=verdict["reason"], verifies=verifies, **cost(folder))
 
 
 def add_options(work, command):
     if work is draw:
         command.add_argument("--count", type=int, default=40)
-        command.add_argument("--seed", type=int, default=SEED)
+        command.add_argument("--seed", type=int, help="sets the starting state (default: drawn afresh)")
     elif work is not report:
         command.add_argument("episode", type=int)
 

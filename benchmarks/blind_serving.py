@@ -25,6 +25,8 @@ def parse_command(description, folder, works, add_options):
         command = commands.add_parser(work.__name__, help=work.__doc__)
         command.set_defaults(work=work)
         add_options(work, command)
+        if work.__name__ == "report":
+            command.add_argument("--publish", action="store_true", help="replace the file in benchmarks/results")
         if work.__name__ == "call":
             command.add_argument("tool")
             command.add_argument("arguments", nargs="?", default="{}", help="a JSON object")

@@ -91,9 +91,7 @@ def report(options):
 
 
 def add_options(work, command):
-    if work is report:
-        command.add_argument("--publish", action="store_true", help="replace the file in benchmarks/results")
-    elif work is not draw:
+    if work not in (draw, report):
         command.add_argument("episode", type=int)
 
 

@@ -12,11 +12,17 @@ from bridge.evaluation import run_episode
 from bridge.suites.libero.suite import DEVELOPMENT_STARTS, STARTS, SUITE
 
 
+def fresh_seed():
+    """One whose starting state is not for development."""
+    while (seed := secrets.choice(results.FRESH_SEEDS)) % STARTS in DEVELOPMENT_STARTS:
+        pass
+    return seed
+
+
 def main():
     parser = results.parser(__doc__, len(SUITE.tasks))
     parser.add_argument("checkout", help="a clone of LIBERO")
-    while parser.get_default("first_seed") % STARTS in DEVELOPMENT_STARTS:
-        parser.set_defaults(first_seed=secrets.choice(results.FRESH_SEEDS))
+    parser.set_defaults(first_seed=fresh_seed())
     options = parser.parse_args()
     seed = options.first_seed
     if options.publish and seed % STARTS in DEVELOPMENT_STARTS:

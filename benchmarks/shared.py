@@ -9,8 +9,6 @@ from bridge import cli
 from bridge.demo.program import put_sponge_in_tray
 from bridge.sim_backend import truth
 
-REPORTING_SEED = 100_000
-
 
 def parser(description, count):
     arguments = results.parser(description, count)

@@ -1,12 +1,13 @@
 """What the ways to the arm cost: ROS, MCP, the planner loop and the operator's page."""
 
 from benchmarks.results import Result
-from benchmarks.tables import column, grid, groups, number, percentile, table, where
+from benchmarks.tables import column, grid, groups, number, percentile, share_of, table, where
 
 COMMANDS = {
     "ros": "ros --count 30",
     "planner_mcp": "planner_mcp --count 30",
     "planner_loop": "planner_loop --turns 300",
+    "chores_blind": "blind_chores --folder $PLAYED_CHORES report",
     "oversight": "oversight",
 }
 
@@ -75,3 +76,11 @@ def oversight(result: Result) -> str:
         rows.append([f"Verifying a record of {case['calls']:,} calls ({size})", verified])
         rows.append([f"Writing its report ({report_size}), and opening it", f"{written}, and {opened}"])
     return grid(["What is timed", "Result"], rows)
+
+
+@table("chores_blind")
+def chores_by_a_model(result: Result) -> str:
+    costs = [percentile(column(result.cases, key), percent) for key in ("calls", "tokens") for percent in (50, 100)]
+    failed = ", ".join(f"`{case.get('name') or case['chore']}`" for case in where(result.cases, success=False))
+    heads = ["Chores done", "Calls, median", "At most", "Tokens of tool output, median", "At most", "Failed"]
+    return grid(heads, [[share_of(column(result.cases, "success")), *costs, failed or "none"]])

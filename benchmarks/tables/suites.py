@@ -19,6 +19,7 @@ from benchmarks.tables import (
 
 COMMANDS = {
     "libero_pointer": "libero_pointer $LIBERO",
+    "libero_blind": "blind_libero --folder $PLAYED_LIBERO report",
     "robosuite_tasks": "robosuite_tasks --count 20",
     "robosuite_speed": "robosuite_speed --count 5",
     "manipulation": "manipulation --count 10",
@@ -64,6 +65,34 @@ def libero_pointer(result: Result) -> str:
 
 @table("libero_pointer")
 def libero_pointer_headline(result: Result) -> str:
+    return share_of(column(result.cases, "success"))
+
+
+@table("libero_blind")
+def libero_players(result: Result) -> str:
+    suites = {
+        f"`{name}`": [case for case in result.cases if case["task"].startswith(f"{name}-")] for name in LIBERO_SUITES
+    }
+    rows = [
+        [
+            title,
+            share_of(passed := column(cases, "success")),
+            interval(sum(passed), len(passed)),
+            *(percentile(column(cases, key), 50) for key in ("calls", "tokens")),
+        ]
+        for title, cases in (suites | {"All": result.cases}).items()
+    ]
+    failed = ", ".join(f"`{task}`" for task in column(where(result.cases, success=False), "task")) or "none"
+    whole = share_of(column(result.cases, "verifies"))
+    note = (
+        f"This is starting state {result.header['state']}. Tasks that failed: {failed}. Of the records, {whole} verify."
+    )
+    heads = ["Suite", "Passed at the first try", "Interval", "Calls, median", "Tokens of tool output, median"]
+    return f"{grid(heads, rows)}\n\n{paragraph(note)}"
+
+
+@table("libero_blind")
+def libero_players_headline(result: Result) -> str:
     return share_of(column(result.cases, "success"))
 
 

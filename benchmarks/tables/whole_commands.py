@@ -11,6 +11,7 @@ COMMANDS = {
     "startup": "startup --count 3",
     "demo": f"demo {ARMS} --count 25",
     "demo_over_ros": f"demo {ARMS} --ros --count 5",
+    "demo_from_a_file": "demo --robot $XARM6 --count 50",
     "sweep_speed": "evaluation --only speed --episodes 100",
     "promotion": "evaluation --only promotion",
 }
@@ -39,6 +40,16 @@ def startup(result: Result) -> str:
         for what, cases in groups(result.cases, "what").items()
     ]
     return grid(["Median", "On the wall", "Processor time"], rows)
+
+
+@table("demo_from_a_file")
+def demo_from_a_file(result: Result) -> str:
+    return demo_on_each_arm(result)
+
+
+@table("demo_from_a_file")
+def demo_from_a_file_headline(result: Result) -> str:
+    return share_of([not case["failure"] for case in result.cases])
 
 
 @table("demo")
