@@ -1,6 +1,7 @@
 import numpy as np
 
 from bridge.codes import Code
+from bridge.config import Workspace
 from bridge.contract.objects import FIND, Find, FindResult, SceneObject
 from bridge.errors import ArmbridgeError, CannotDo
 from bridge.gate.context import Tool, ToolContext
@@ -23,14 +24,20 @@ def find(context: ToolContext, request: Find) -> FindResult:
     inventory = take_inventory(observations, context.scene)
     objects, scores, missing_extra = _scored(inventory, wording)
     scores = ranked(wording, objects, scores)
+    # A room's walls and furniture come in dozens of pieces. What is asked for in words is listed wherever it is.
+    is_outside = np.array(
+        [not request.text.strip() and _is_outside(context.scene.config.workspace, each) for each in objects], bool
+    )
+    scores = scores * ~is_outside
     order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
     issued = [
         issue_object(observations, f"{call.id}-{rank}", objects[index], seen_in, float(scores[index]))
         for rank, index in enumerate(order[:MAX_LISTED], 1)
     ]
     found, overlay = [each for each, _ in issued], None
-    total = sum(each not in inventory.wholes for each in objects)
+    total = sum(each not in inventory.wholes for each in objects) - (outside := int(is_outside.sum()))
     message = _summary(found, len(order), total, wording, missing_extra)
+    message += f" Outside the workspace, and not listed: {outside}." * bool(outside)
     if len(wording.colours) == 1:
         others = [each for each, score in zip(objects, scores, strict=True) if not score]
         message += patches_of(wording.colours[0], others, observations.views)
@@ -43,6 +50,11 @@ def find(context: ToolContext, request: Find) -> FindResult:
         message = f"The overlay is camera {view.name} of {seen_in}. {message}"
     unmatched = wording.names * bool(missing_extra) + wording.unusable
     return FindResult(objects=found, unmatched=unmatched, seen_in=seen_in, overlay=overlay, message=message)
+
+
+def _is_outside(workspace: Workspace, seen: SeenObject) -> bool:
+    points = seen.part.cloud.points
+    return not ((points >= workspace.low) & (points <= workspace.high)).all(1).any()
 
 
 def _scored(inventory: Inventory, wording: Wording) -> tuple[list[SeenObject], Array, str]:

@@ -265,3 +265,12 @@ def test_a_colour_that_only_part_of_an_object_has_is_pointed_out():
         assert found.objects == [] and "Part of" not in cell.find("green ball").message
         spot = cell.mark_point(found.seen_in, camera, (int(u), int(v))).position
         assert spot == pytest.approx((0.54, 0.1, 0.041), abs=0.005)
+
+
+def test_what_lies_outside_the_workspace_is_listed_only_when_asked_for():
+    blocks = block("inside", 0.5, -0.1, rgba=BLUE), block("outside", 0.5, 0.25)
+    with cell_with(*blocks, config={"workspace": {"high": (1.0, 0.15, 1.1)}}) as (cell, _):
+        everything = cell.find()
+        assert [each.colour for each in everything.objects] == ["blue"]
+        assert "Objects in view: 1. Outside the workspace, and not listed: 1." in everything.message
+        assert cell.find("red").objects[0].centre == pytest.approx((0.5, 0.25, 0.02), abs=0.003)
