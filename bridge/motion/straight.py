@@ -54,6 +54,11 @@ def straight_prefix(kinematics: Kinematics, start: Array, pose: Array) -> tuple[
     return path[: max(row, 1)], CannotDo("unreachable", f"The straight line {problem} at {where}. {advice}")
 
 
+def cause_of(cut_short: CannotDo) -> str:
+    """Why `straight_prefix` ended, as a clause, for a line that the caller of a tool did not choose."""
+    return str(cut_short).partition(". Use path")[0].replace("The straight line", "the way")
+
+
 def straight_path(kinematics: Kinematics, start: Array, pose: Array) -> Array:
     """Rows of joints, in radians, for the whole line to a tool pose in base_link, or a refusal.
 

@@ -13,6 +13,7 @@ from bridge.core.scene import PlanningScene
 from bridge.errors import CannotDo
 from bridge.geometry import UP, Array, norm, shifted
 from bridge.grasping.attached import AttachedObject
+from bridge.motion.straight import cause_of, straight_prefix
 from bridge.motion.timing import SpeedZone
 from bridge.parameters import FEELING, PLACING
 from bridge.steps.moving import clear_line, execute, travel
@@ -52,12 +53,12 @@ def land(executor: Executor, scene: PlanningScene, attached: AttachedObject, lan
         allowed = replace(FINGERTIP_CONTACT, attached=certain)
         if _feel_for_surface(executor, scene, attached, allowed, above, doubt):
             return
+    deeper = shifted(scene.state.tcp_pose(), -PLACING.probe * UP)
+    cut_short = straight_prefix(scene.kinematics, scene.state.joints(), deeper)[1]
     travel(executor, scene, clear_line(scene, above, allowed), allowed, tool_speed=RETURN_SPEED)
-    raise CannotDo(
-        Code.NO_CONTACT,
-        "The object met no surface as far down as the hand could go, so it is still held. Choose another spot.",
-        contact=False,
-    )
+    ending = f"before {cause_of(cut_short)}" if cut_short else "as far down as the hand could go"
+    message = f"The object met no surface {ending}, so it is still held. Choose another spot."
+    raise CannotDo(Code.NO_CONTACT, message, contact=False)
 
 
 def _feel_for_surface(

@@ -21,7 +21,7 @@ from bridge.motion.blending import blend
 from bridge.motion.collision import CollisionChecker
 from bridge.motion.goals import require_reachable, solutions
 from bridge.motion.shapes import HELD
-from bridge.motion.straight import straight_prefix
+from bridge.motion.straight import cause_of, straight_prefix
 from bridge.parameters import HOLDING, PLACING
 from bridge.perception.segmentation import FEWEST_POINTS, cluster_sizes, clusters
 from bridge.perception.world import THIN
@@ -152,7 +152,9 @@ def _hindrance(scene: PlanningScene, attached: AttachedObject, low: CollisionChe
         return f": as the fingers open, {collision.cause}"
     pose = scene.kinematics.pose(goal)
     for rise in (PLACING.hovers[0], -PLACING.leeways[-1]):
-        way = straight_prefix(scene.kinematics, goal, shifted(pose, rise * UP))[0]
+        way, cut_short = straight_prefix(scene.kinematics, goal, shifted(pose, rise * UP))
+        if cut_short and rise < 0:
+            return f": {cause_of(cut_short)}"
         if (collision := (opened if rise > 0 else scene.checker().touching()).first_collision(way)) is not None:
             return f": on the way down, {collision.cause}"
     return ": the arm finds no path to above it"
@@ -199,7 +201,8 @@ def _descent(
     if not near.is_clear(goal):
         return None
     pose = scene.kinematics.pose(goal)
-    if not far.touching().is_clear(straight_prefix(scene.kinematics, goal, shifted(pose, -leeway * UP))[0]):
+    below, cut_short = straight_prefix(scene.kinematics, goal, shifted(pose, -leeway * UP))
+    if cut_short or not far.touching().is_clear(below):
         return None
     rising = straight_prefix(scene.kinematics, goal, shifted(pose, PLACING.hovers[0] * UP))[0]
     heights = scene.kinematics.pose(rising)[:, 2, 3] - pose[2, 3] + ABOVE_SPOT

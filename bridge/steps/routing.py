@@ -15,7 +15,7 @@ from bridge.motion.blending import blend
 from bridge.motion.collision import CollisionChecker
 from bridge.motion.goals import clear_goals, require_reachable
 from bridge.motion.kinematics import Kinematics
-from bridge.motion.straight import straight_prefix
+from bridge.motion.straight import cause_of, straight_prefix
 from bridge.parameters import ROUTING
 
 LEG_TURN = 1.0  # radians: well under half a turn, so that the shortest turn between two poses is the one meant
@@ -80,8 +80,11 @@ class Route:
             poses += [self.pose(corner) for corner in np.linspace(first, second, count + 1)[1:]]
         path, problem = through_poses(kinematics, joints, poses)
         if problem is not None:
-            cause = str(problem).partition(". Use path")[0].replace("The straight line", "The way")
-            problem = CannotDo(problem.code, f"{cause}. Turn less or the other way, or move somewhere else first.")
+            cause = cause_of(problem)
+            problem = CannotDo(
+                problem.code,
+                f"{cause[0].upper()}{cause[1:]}. Turn less or the other way, or move somewhere else first.",
+            )
         return path, problem
 
     def _require_level(self) -> None:
