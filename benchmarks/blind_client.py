@@ -97,7 +97,7 @@ def call(options):
         if block["type"] == "image":
             encoded, pictures = base64.b64decode(block["data"]), pictures + 1
             picture = Image.open(io.BytesIO(encoded))
-            (path := folder / f"{number}-{pictures}.{picture.format.lower()}").write_bytes(encoded)
+            picture.save(path := folder / f"{number}-{pictures}.png", compress_level=1)  # not every viewer opens JPEG
             tokens += math.ceil(picture.width * picture.height / PIXELS_PER_TOKEN)
             print(f"  picture: {path}")
         else:
