@@ -1,6 +1,7 @@
 """What `armbridge calibrate` does in each of its modes."""
 
 import json
+import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -76,7 +77,8 @@ def run_import(cell: Path, imports: Sequence[str], frames: Sequence[str], out: P
     if as_json:
         _say(json.dumps({**calibration.model_dump(mode="json"), "hash": calibration.hash, "files": paths}))
     else:
-        use = f"Name {out} under calibration: in the cell file, then test it with armbridge calibrate --check."
+        check = f"armbridge calibrate --check --cell {shlex.quote(str(cell))}"
+        use = f"Name {out} under calibration: in the cell file, then test it with {check}"
         _say("\n".join([*calibration.notes[-len(files) :], use]))
 
 

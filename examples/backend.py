@@ -39,7 +39,8 @@ class Arm:
     def follow(self, trajectory: Trajectory, guard: ForceGuard, stop: Event) -> MotionEnd:
         follower = Follower(trajectory, guard)  # it brakes on stop and on force
         while not follower.done:
-            self.joints = follower.step(self.state().wrench[:3], stop.is_set())  # a driver would send these
+            measured = self.state()
+            self.joints = follower.step(measured.wrench, stop.is_set(), joints=measured.joints)  # a driver sends these
             self.clock.sleep(TICK)
         return follower.end
 

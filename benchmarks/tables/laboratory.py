@@ -34,7 +34,7 @@ def _succeeded(cases: list[Case]) -> str:
 
 @table("laboratory", "laboratory_chosen", "laboratory_torsion_centroid")
 def laboratory_solvers(*runs: Result) -> str:
-    titles = ("The thirty", "The eight that a mend changed", "`torsion_centroid`, after a mend of `place`")
+    titles = ("The thirty", "Eight of them, at a later commit", "`torsion_centroid`, at the latest")
     latest = {task: some for run in runs for task, some in groups(run.cases, "task").items()}
     sound = sum(len(where(some, failure=None)) >= 0.9 * len(some) for some in latest.values())
     verdict = f"In their latest runs, {sound} of the {len(latest)} solvers succeeded at least 9 times in 10."
