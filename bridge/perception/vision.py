@@ -1,8 +1,11 @@
 """The models of the `vision` extra: SAM 2.1 for masks, and SigLIP for words."""
 
 import os
+import sys
 from collections.abc import Sequence
 from functools import cache, cached_property
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -36,7 +39,19 @@ class VisionModels(Protocol):
 def load_models() -> VisionModels:
     """Raises `ArmbridgeError`, with the command that installs the extra, if that is missing."""
     import_extra("torch", "vision")
+    _load_triton_apart()
     return _pretrained(*(os.environ.get(variable) or default for variable, default in (SAM, SIGLIP)))
+
+
+def _load_triton_apart() -> None:
+    """Triton comes with PyPI's torch. Its LLVM would bind to the one that Mesa has loaded, and end the process."""
+    if sys.platform == "linux" and "triton" not in sys.modules and find_spec("triton"):
+        flags = sys.getdlopenflags()
+        sys.setdlopenflags(flags | os.RTLD_DEEPBIND)
+        try:
+            import_module("triton")
+        finally:
+            sys.setdlopenflags(flags)
 
 
 class Pretrained:

@@ -1,5 +1,6 @@
 """segment and find, and their ids in other tools."""
 
+import os
 import re
 import sys
 
@@ -274,3 +275,13 @@ def test_what_lies_outside_the_workspace_is_listed_only_when_asked_for():
         assert [each.colour for each in everything.objects] == ["blue"]
         assert "Objects in view: 1. Outside the workspace, and not listed: 1." in everything.message
         assert cell.find("red").objects[0].centre == pytest.approx((0.5, 0.25, 0.02), abs=0.003)
+
+
+def test_triton_is_loaded_with_its_own_symbols_first(tmp_path, monkeypatch):
+    (tmp_path / "triton.py").write_text("import sys\nFLAGS = sys.getdlopenflags()\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "triton", None)  # so that the stand-in goes again
+    del sys.modules["triton"]
+    before = sys.getdlopenflags()
+    vision._load_triton_apart()
+    assert sys.modules["triton"].FLAGS & os.RTLD_DEEPBIND and sys.getdlopenflags() == before
