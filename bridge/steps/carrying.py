@@ -113,7 +113,9 @@ def require_not_shifted(scene: PlanningScene) -> None:
     if not sighting.decided or sighting.absent_share < HOLDING.shifted:
         is_raised = tcp[2, 3] - attached.taken_at[2] > HOLDING.telling_travel
         if sighting.decided and is_raised and not (attached.confirmed or attached.loose or attached.pinched):
-            _take_in_what_was_hidden(scene, attached, _as_seen(scene, expected, earlier, guessed=True))
+            # Elsewhere, a surface that adjoins it and was never seen is another's, such as the inside of a socket.
+            is_over_its_place = norm(tcp[:2, 3] - attached.taken_at[:2]) < HOLDING.telling_travel
+            _take_in_what_was_hidden(scene, attached, _as_seen(scene, expected, earlier, guessed=is_over_its_place))
         return
     if attached.loose and sighting.absent_share > HOLDING.left_behind:
         holding.by_cameras(scene)

@@ -55,3 +55,8 @@ def test_references_reach_nothing_but_the_contract(path):
             assert not any(alias.name.startswith(("bridge", "mujoco")) for alias in node.names)
         elif isinstance(node, ast.Attribute):
             assert node.attr != "transport"
+
+
+def test_a_peg_that_was_gripped_by_hand_does_not_take_in_the_walls_of_the_socket_below_it():
+    result = run_episode(SUITE.task("insert_peg"), 81142099)
+    assert result.success, result.reason
