@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import bridge
+from bridge.evaluation import run_episode
 from bridge.suites.manipulation import SUITE, reference
 from bridge.suites.manipulation.variants import judge
 
