@@ -18,6 +18,7 @@ PINNED = 0.3  # the weight of the pads' place, as a share of all pairs'
 MISSING = 0.02  # the share of its points seen through, from which an object may have turned far
 LONG = 0.065  # metres from the pads. Noise can feign a small turn of a shorter object, which does no harm anyway.
 ROD = 0.045  # metres across, at most
+PLUMB = np.cos(np.radians(5))
 BETTER = 0.8  # the share of its misfit that a motion must not exceed
 
 
@@ -29,10 +30,13 @@ def motion_in_hand(expected: Cloud, seen: Cloud, views: list[View], pads: Array)
     unmoved = Sighting.of_cloud(views, expected, 0.002)
     is_missing = unmoved.absent_share >= MISSING
     pivot = pads[:3, 3]
-    is_long = np.linalg.norm(expected.points - pivot, axis=1).max() > LONG
+    offsets = expected.points - pivot
+    # Nothing turns a rod that hangs plumb, and with noisy cameras its few seen sides feign some degrees.
+    hangs_plumb = pads[2, 2] < -PLUMB and np.linalg.norm(offsets[:, :2], axis=1).max() < ROD / 2
+    is_long = np.linalg.norm(offsets, axis=1).max() > LONG and not hangs_plumb
     if not is_long and not is_missing:
         return None
-    model, points = KDTree(expected.points - pivot), seen.points - pivot
+    model, points = KDTree(offsets), seen.points - pivot
     if is_missing:
         points = points[np.linalg.norm(points, axis=1) < np.linalg.norm(model.data, axis=1).max() + REACHES[0]]
     else:

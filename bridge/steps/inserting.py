@@ -1,6 +1,7 @@
 """Pushing the held object into a socket along any axis, and feeling round for the opening."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -26,6 +27,7 @@ from bridge.grasping.orienting import present_up
 from bridge.grasping.signals import Sighting
 from bridge.motion.collision import CollisionChecker
 from bridge.motion.goals import clear_goals, solutions, turned_towards
+from bridge.motion.straight import straight_prefix
 from bridge.motion.timing import SpeedZone
 from bridge.parameters import HOLDING, INSERTING
 from bridge.perception.cloud import Cloud
@@ -116,10 +118,13 @@ def carry_over(executor: Executor, scene: PlanningScene, attached: AttachedObjec
         grip = grips[int(abs(attached.lay[:, 2] @ attached.base[:3, 2]) > SIDEWAYS)]
         base = tipped @ grip.T @ attached.base[:3, :3]
         turns = TURNS[[0, 3, 1, 2]]  # with the jaw level if it can be: a pad underneath would drag the object out
-    for turn in turns:
-        pose = make_pose(rotation_about(socket.out, turn) @ turned_towards(base, socket.out), over)
+    upright = turned_towards(base, socket.out)
+    poses = [make_pose(rotation_about(socket.out, turn) @ upright, over) @ invert(attached.base) for turn in turns]
+    if socket.out[2] < SIDEWAYS:  # a level hand is near the table, the forearm or the wrist's singularity
+        poses.sort(key=lambda pose: not any(map(partial(_can_push, scene, socket), _goals(checker, pose))))
+    for pose in poses:
         try:
-            path = _path_to(scene, checker, pose @ invert(attached.base))
+            path = _path_to(scene, checker, pose, socket)
         except CannotDo as problem:
             problems.append(problem)
             continue
@@ -197,11 +202,22 @@ def require_still_in(executor: Executor, scene: PlanningScene, left: Cloud, sock
         raise CannotDo(Code.DISPLACED, "The object seated, but fell out when it was released. Look for it.")
 
 
-def _path_to(scene: PlanningScene, checker: CollisionChecker, pose: Array) -> Array:
+def _goals(checker: CollisionChecker, pose: Array) -> list[Array]:
     """Never with the fingers swapped, which would turn the object too."""
-    goals = solutions(scene.kinematics, pose, checker.start, either_jaw=False)
+    return solutions(checker.kinematics, pose, checker.start, either_jaw=False)
+
+
+def _can_push(scene: PlanningScene, socket: Socket, joints: Array) -> bool:
+    """Whether the arm can go all the way home from joints at which the object hovers before the socket."""
+    home = shifted(scene.kinematics.pose(joints), -(socket.rim + INSERTING.hover + INSERTING.seated) * socket.out)
+    path, cut_short = straight_prefix(scene.kinematics, joints, home)
+    return cut_short is None and scene.checker_allowing(FINGERTIP_CONTACT).is_clear(path)
+
+
+def _path_to(scene: PlanningScene, checker: CollisionChecker, pose: Array, socket: Socket) -> Array:
+    goals = _goals(checker, pose)
     if clear := list(filter(checker.is_clear, goals)):
-        return scene.plan(checker, clear)
+        return scene.plan(checker, list(filter(partial(_can_push, scene, socket), clear)) or clear)
     checker.require_clear(goals[0] if goals else clear_goals(checker, pose, checker.start)[0], "At the socket")
     raise CannotDo(Code.UNREACHABLE, f"The arm cannot bring the object to the socket from {describe(pose[:3, 3])}.")
 

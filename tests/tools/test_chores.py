@@ -24,6 +24,8 @@ def test_a_generated_chore_is_truly_done(name, seed):
         pytest.param("push", 710061, id="no camera sees the back of what is pushed"),
         pytest.param("swing", 710065, id="a lid needs a second grip for its last degrees"),
         pytest.param("swing", 710083, id="the arm lags as a swing ends"),
+        pytest.param("insert", 57324971, id="noise feigns a tilt of a rod that hangs plumb"),
+        pytest.param("insert", 57324969, id="the nearest way to the socket takes the wrist into the table"),
         pytest.param("wipe", 710014, id="friction changes sides at a corner"),
     ],
 )
