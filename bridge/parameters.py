@@ -176,6 +176,7 @@ class Placing:
     pressing_on: tuple[float, ...] = (4.0, 8.0, 12.0)  # more than a touch, as an object that lands on one end lies down
     borne_share: float = 0.4  # of the touch that must go then
     repeats_within: float = 0.001  # or of the touch before, which drift does not repeat
+    misjudged: float = 0.012  # under the table, at which a point shows that the landed object has another shape
     searches: int = 3
     groove: float = 0.007  # deep, at most, that an object may bridge
     snug_goals: int = 8

@@ -23,6 +23,8 @@ from bridge.perception.view import View, sight
 from bridge.steps.gripping import let_go
 from bridge.steps.moving import clear_line, travel
 
+UNSEEN = "The object landed and was released, but no camera can see it there. Move away and look."
+
 
 class OffCentre(CannotDo):
     """The object stands as it should, beside the spot. `seen` has its points, in base_link."""
@@ -74,8 +76,7 @@ def require_stayed(
     sighting = Sighting.of_cloud(scene.views, left)
     _require_out_of_hand(scene, sighting, fields)
     if not sighting.decided:
-        message = "The object landed and was released, but no camera can see it there. Move away and look."
-        raise CannotDo(Code.UNCONFIRMED, message, **fields)
+        raise CannotDo(Code.UNCONFIRMED, UNSEEN, **fields)
     gone, length = sighting.absent_share, np.ptp(left.points, axis=0).max()
     has_moved = gone > PLACING.moved
     seen, motion = _standing_above(scene, base), None
@@ -107,8 +108,13 @@ def require_stayed(
         base = settled
     elif motion is not None and (length > PLACING.long or _shift(motion, left) > PLACING.still):
         left, base = left.moved(motion), base + (transform(motion, base) - base) * (1, 1, 0)
+    table, known = float(scene.config.table.height_at(*base[:2])), left
+    if left.points[:, 2].min() < table - PLACING.misjudged:  # so its shape was wrong, and only what is seen counts
+        known, guessed = left[sight(scene.views, left.points, left.tolerances)[0] & (left.points[:, 2] > table)], True
+        if len(known) < FEWEST_POINTS:
+            raise CannotDo(Code.UNCONFIRMED, UNSEEN, **fields)
     # Part of it may have been hidden all along, so its outline is measured again now that it stands free.
-    whole = as_now_seen(left, seen, scene.views, earlier, guessed)
+    whole = as_now_seen(known, seen, scene.views, earlier, guessed)
     whole = TableColours(scene.views, scene.world.table, base).trimmed(whole)
     middle = outline_middle(whole.points)
     if (off := norm(middle - spot[:2])) > allowed:
@@ -117,7 +123,7 @@ def require_stayed(
         base = np.append(middle, base[2])
     if base[2] > spot[2]:  # it landed early because it reaches lower, unless air is seen under it
         base = np.append(base[:2], min(base[2], underside(whole, spot[2], scene.views)))
-    return left, base
+    return left, np.append(base[:2], max(base[2], table))
 
 
 def _standing_above(scene: PlanningScene, base: Array) -> Cloud:
