@@ -32,8 +32,9 @@ def test_the_pages_say_what_the_result_files_do():
     known = tables.published()
     stale = [page.name for page in tables.PAGES if tables.rewrite(page.read_text(), known) != page.read_text()]
     assert not stale, "run `python -m benchmarks.tables`"
-    for name, result in known.items():
-        assert name in tables.commands() and not result.header["dirty"]
+    assert known.keys() == tables.commands().keys()
+    for result in known.values():
+        assert result.complete and not result.header["dirty"]
         assert result.header["first_seed"] is None or result.header["first_seed"] >= results.FRESH_SEEDS.start
 
 
