@@ -14,6 +14,7 @@ from bridge.robots.robotiq import LINKAGE, MODEL_OPEN_ANGLE, ROBOTIQ_2F85, width
 ARRIVED = 7e-4  # metres
 STILL, LET_GO = 0.004, 0.05  # m/s: below the first the fingers have stopped; above the second they move again
 STALL_TICKS = 10
+CHATTER, CHATTER_TICKS = 1e-4, 150  # a hard grip on a stiff object can shake by under so many metres, for good
 BRAKING = 0.06  # m/s^2 for each newton of force
 FINGER_STIFFNESS, FINGER_DAMPING = 1500.0, 20.0  # the 2F-85's motor; any other has the same ratio
 RESTING_FORCE = 60.0  # newtons
@@ -49,7 +50,7 @@ class Fingers:
 
     def command(self, width: float, force: float, speed: float) -> None:
         self._target, self._force, self._speed = width, force, speed
-        self._still = 0
+        self._still, self._hovering, self._hovered_at = 0, 0, self._width
 
     def state(self) -> GripperState:
         stopped = self._still >= STALL_TICKS
@@ -75,4 +76,9 @@ class Fingers:
         speed = max(abs(width - self._width), abs(stride)) / TICK
         # Once stalled, a wobble of the load does not count as moving, but its loss does.
         self._still = self._still + 1 if speed < (STILL if self._still < STALL_TICKS else LET_GO) else 0
+        self._hovering += 1
+        if abs(width - self._hovered_at) > CHATTER:
+            self._hovering, self._hovered_at = 0, width
+        elif self._hovering == CHATTER_TICKS:
+            self._still = max(self._still, STALL_TICKS)
         self._width = width

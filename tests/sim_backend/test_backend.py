@@ -16,6 +16,18 @@ SCENE = """<mujoco>
 </mujoco>"""
 
 
+@pytest.mark.parametrize(("shake", "stalls"), [(0.0002, True), (0.004, False)])
+def test_fingers_that_only_chatter_on_an_object_have_stalled(shake, stalls):
+    backend = SimBackend("sponge")
+    fingers, qpos = backend.physics.fingers, backend.data.qpos
+    fingers.command(0.0, 235.0, 0.15)
+    for tick in range(500):
+        for address, _ in fingers._drivers:
+            qpos[address] = 0.3 + shake * (tick % 2)
+        fingers.step()
+    assert (fingers.state().contact, fingers.state().moving) == (stalls, not stalls)
+
+
 def test_a_users_scene_keeps_its_names_angles_and_meshes(tmp_path):
     (tmp_path / "meshes").mkdir()
     (tmp_path / "meshes/wedge.obj").write_text(
