@@ -7,7 +7,7 @@ from itertools import compress, islice, product
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.spatial import ConvexHull, KDTree
 
 from bridge.codes import Code
 from bridge.core.executor import Executor
@@ -180,10 +180,20 @@ def _descents(
     yield from among(goals, ())
     # Its box has corners where a round or flared object has none, as a bowl on a plate shows.
     outline, obstacles = _outline(scene, attached), KDTree(low.seen)
-    rises = np.arange(0, PLACING.hovers[0], 2 * PLACING.snug)[:, None, None] * UP
-    swept = ((transform(pose, outline) + rises).reshape(-1, 3) for pose in scene.kinematics.pose(goals))
-    fits = (obstacles.query(points, distance_upper_bound=PLACING.snug)[0].min() > PLACING.snug for points in swept)
+    fits = (_fits(transform(pose, outline), obstacles) for pose in scene.kinematics.pose(goals))
     yield from among(list(islice(compress(goals, fits), PLACING.snug_goals)), (HELD,))
+
+
+def _fits(outline: Array, obstacles: KDTree) -> bool:
+    """Whether an object can come straight down until its points are these, in base_link."""
+    rises = np.arange(0, PLACING.hovers[0], 2 * PLACING.snug)[:, None, None] * UP
+    swept = (outline + rises).reshape(-1, 3)
+    if obstacles.query(swept, distance_upper_bound=PLACING.snug)[0].min() <= PLACING.snug:
+        return False
+    # A side that no camera has seen has no points, and something could pass through it untouched.
+    near = obstacles.data[((obstacles.data > swept.min(0)) & (obstacles.data < swept.max(0))).all(1)]
+    faces = ConvexHull(swept, qhull_options="QJ").equations
+    return not ((near @ faces[:, :3].T + faces[:, 3]) < 0).all(1).any()
 
 
 def _outline(scene: PlanningScene, attached: AttachedObject) -> Array:

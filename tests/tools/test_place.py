@@ -108,3 +108,12 @@ def test_a_thing_may_settle_on_release_and_is_brought_back_if_it_leaves_the_spot
         assert nudged and (result.code, result.regrasps) == ("ok", regrasps)
         assert result.position[:2] == pytest.approx(sim.data.body("bar").xpos[:2], abs=0.003)
         assert result.position[:2] == pytest.approx((0.5, -0.1), abs=0.005)
+
+
+@pytest.mark.parametrize("offset", [(0, 0.022), (0, -0.022), (0.022, 0), (-0.022, 0)])
+def test_a_side_that_no_camera_saw_is_not_set_down_through_a_neighbour(offset):
+    neighbour = block("neighbour", 0.5 + offset[0], -0.1 + offset[1], (0.01, 0.01, 0.015))
+    with cell_with(block("cube", 0.5, 0.15), neighbour) as (cell, sim):
+        cell.grasp(mark_top(cell, sim, "cube").id)
+        result = cell.call("place", position=(0.5, -0.1, 0))
+        assert (result.status, result.code) == ("refused", "collision") and "does not fit" in result.message
