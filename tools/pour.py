@@ -122,7 +122,8 @@ def _check_grip(context: ToolContext) -> str:
 
 
 def _judge(pouring: Pouring, wanted: float | None, arrived: bool, spilled: Array | None) -> str:
-    lighter = f"The held vessel is {pouring.mass * 1000:.0f} g lighter, give or take {pouring.uncertainty * 1000:.0f} g"
+    difference = f"is {pouring.mass * 1000:.0f} g lighter" if pouring.mass > 0 else "is no lighter"
+    lighter = f"The held vessel {difference}, give or take {pouring.uncertainty * 1000:.0f} g"
     if (not arrived or spilled is not None) and pouring.mass < pouring.uncertainty:
         # A vessel that has turned in the fingers changes the pictures too, so a change alone proves no spill.
         change = "" if spilled is None else f" The pictures differ at {describe(spilled)}: look there for a spill."

@@ -15,3 +15,4 @@ def test_a_changed_picture_is_a_spill_only_if_something_left_the_vessel(lighter,
     with pytest.raises(CannotDo, match=r"0\.512") as raised:
         _judge(SimpleNamespace(mass=lighter, uncertainty=0.02), None, arrived, np.array([0.512, 0.1, 0.0]))
     assert raised.value.code == code
+    assert ("is no lighter" in str(raised.value)) == (lighter < 0)
