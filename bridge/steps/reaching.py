@@ -12,6 +12,7 @@ from bridge.core.evidence import Mark
 from bridge.core.executor import Executor
 from bridge.core.motions import HAND
 from bridge.core.scene import PlanningScene
+from bridge.core.state import FingerCommand
 from bridge.errors import CannotDo
 from bridge.geometry import UP, Array, describe, frame_from_axes, make_pose, norm, rotation_about, shifted, unit
 from bridge.grasping.resting import load_on
@@ -21,11 +22,11 @@ from bridge.motion.goals import HALF_TURN, turned_towards
 from bridge.motion.planner import travel_cost
 from bridge.motion.straight import straight_path
 from bridge.motion.timing import SpeedZone
-from bridge.parameters import LIFTING
+from bridge.parameters import HOLDING, LIFTING
 from bridge.perception.segmentation import FEWEST_POINTS, Part, Segmenter, segmenter_of
 from bridge.perception.world import World
 from bridge.steps.approaching import Approach
-from bridge.steps.moving import free_path, travel
+from bridge.steps.moving import execute, free_path
 from bridge.steps.refusing import NoGrasp, Search, explain, may_be_two
 
 STANDOFF = 0.04  # metres between the fingertips and the object where the straight approach begins
@@ -90,7 +91,7 @@ def choose_grasp(executor: Executor, scene: PlanningScene, target: Target) -> Re
     if reach.doubtful:
         pose = scene.kinematics.pose(reach.approach.straight[-1])
         back = [shifted(pose, -length * pose[:3, 2]) for length in (LOOKING_DISTANCE, reach.grip.overlap + STANDOFF)]
-        if look_closer(executor, scene, iter(back)):
+        if look_closer(executor, scene, iter(back), reach.grip.opening):
             return plan_grasp(executor, scene, target)
     return reach
 
@@ -249,8 +250,11 @@ def _viewpoints(scene: PlanningScene, mark: Mark) -> Iterator[Array]:
         yield make_pose(frame_from_axes(approach, np.cross(approach, UP)), mark.position - SIDE_DISTANCE * approach)
 
 
-def look_closer(executor: Executor, scene: PlanningScene, poses: Iterator[Array]) -> bool:
-    """With the wrist camera, from the first of these TCP poses that the arm can reach. False if there is none."""
+def look_closer(executor: Executor, scene: PlanningScene, poses: Iterator[Array], opening: float = 0.0) -> bool:
+    """With the wrist camera, from the first of these TCP poses that the arm can reach. False if there is none.
+
+    Fingers that are narrower than `opening` metres open that far on the way, if they have room to.
+    """
     cameras = [name for name, camera in scene.config.cameras.items() if camera.mount == "flange"]
     if not cameras or scene.attached is not None:
         return False
@@ -261,7 +265,19 @@ def look_closer(executor: Executor, scene: PlanningScene, poses: Iterator[Array]
         except CannotDo:
             continue
         executor.enter("look")
-        travel(executor, scene, path)
+        motion = scene.motion(path)
+        if _can_open_along(scene, path, opening):
+            executor.show(motion)
+            executor.start_fingers(FingerCommand(opening, HOLDING.force, scene.gripper.max_speed, clears=True))
+        execute(executor, scene, motion)
+        executor.await_fingers()
         scene.look(cameras)
         return True
     return False
+
+
+def _can_open_along(scene: PlanningScene, path: Array, opening: float) -> bool:
+    width = scene.state.fingers().width
+    if opening <= width or scene.finger_collision(opening) is not None:
+        return False
+    return scene.checker([width, opening]).travelling(path[0], path[-1]).is_clear(path)

@@ -17,6 +17,7 @@ from bridge.grasping.sampling import WIDTH_MARGIN, GraspSamples
 from bridge.motion import distance
 from bridge.motion.collision import Collision, CollisionChecker, CollisionKind
 from bridge.motion.shapes import fixed_shape, pack
+from bridge.motion.straight import cause_of
 from bridge.perception.colour_patches import on_silhouette
 from bridge.perception.parting import convex_body, is_printed
 from bridge.perception.segmentation import FEWEST_POINTS, Part
@@ -91,7 +92,10 @@ def _where(mark: Mark) -> str:
 def _out_of_reach(scene: PlanningScene, mark: Mark, search: Search) -> NoGrasp:
     fits = f"The object at {_where(mark)} fits the gripper, but"
     if search.unplanned is not None:
-        code, message = search.unplanned.code, f"{fits} the arm finds no way to it. {search.unplanned}"
+        code, why = search.unplanned.code, f". {search.unplanned}"
+        if code == Code.UNREACHABLE:  # on the line along the fingers, which the caller did not choose
+            why = f": {cause_of(search.unplanned)}. Give another approach, or move the object."
+        message = f"{fits} the arm finds no way to it{why}"
     elif (collision := search.on_the_way or search.at_the_grasp) is not None:
         when = "on the way in" if collision is search.on_the_way else "at the best grasp"
         advice = ADVICE.get(collision.kind, "Push the object to a more open spot.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -21,6 +22,7 @@ from bridge.motion.goals import solutions
 from bridge.parameters import ORIENTING, PLACING
 from bridge.perception.cloud import Cloud
 from bridge.perception.edges import edge_heading, heading_of
+from bridge.perception.view import sight
 from bridge.steps.carrying import measure_again
 from bridge.steps.confirming import Lifted
 from bridge.steps.gripping import ease_grip
@@ -32,6 +34,7 @@ from bridge.steps.releasing import OffCentre, release, require_stayed
 
 MARK_UNCERTAINTY = 0.003  # metres
 UPRIGHT = np.radians(1)
+BEARINGS = np.radians([90, -90, 30, -30, 150, -150])
 GOOD_GRIP = 2.0  # the cost below which no other direction is tried
 
 Grip = tuple[Array | None, Array | None]  # an approach and a jaw, in base_link
@@ -71,10 +74,8 @@ class Placer:
         try:
             rested = self._place(spot, stance)
         except OffCentre as miss:
-            assert self._turned is not None
-            middle = np.append(outline_middle(miss.seen.points), spot[2])
             try:
-                self.take_again(Rested(miss.seen, middle, self._turned), [(stance.approach, None)])
+                self.take_again(self._beside(spot, miss), [(stance.approach, None)])
             except CannotDo as problem:
                 raise miss if problem.code == Code.COLLISION else problem from None
             return self._place(spot, stance)
@@ -85,6 +86,10 @@ class Placer:
         except NoNewGrip:
             return rested
         return self._place(spot, stance)
+
+    def _beside(self, spot: Array, miss: OffCentre) -> Rested:
+        assert self._turned is not None
+        return Rested(miss.seen, np.append(outline_middle(miss.seen.points), spot[2]), self._turned)
 
     def _square(self) -> None:
         squaring, squared = self._attached.squaring, self.scene.attach(self._attached.squared())
@@ -119,16 +124,24 @@ class Placer:
                     measure_again(self.scene, self.scene.attached)
 
     def rest(self, ups: Sequence[Array], spots: Sequence[Array], why: CannotDo) -> Rested:
-        """Where it was picked, or else at one of `spots`, with the first of these directions up that it can be."""
+        """Where it was picked, at one of `spots` or else nearby, with the first of `ups` up that it can be."""
         origin = surface_below(self.scene, self._attached.taken_at)
-        for up in ups:
-            for spot in (origin, *spots):
-                try:
-                    landing = self._plan(spot, Stance(up))
-                except CannotDo:
-                    continue
+        for up, spot in (*product(ups, (origin, *spots)), *product(ups, self._spots_round(origin))):
+            try:
+                landing = self._plan(spot, Stance(up))
+            except CannotDo:
+                continue
+            try:
                 return self._set_down(spot, Stance(up), landing)
+            except OffCentre as miss:  # it is only to be picked up again, from wherever it stands
+                return self._beside(spot, miss)
         raise CannotDo(why.code, f"{why} There is no room to set it down for a new grip either.")
+
+    def _spots_round(self, origin: Array) -> Array:
+        """Where the cameras see the table itself, one object's breadth away."""
+        ring = origin[:2] + 2 * norm(self._attached.shape.half_size[:2]) * np.c_[np.cos(BEARINGS), np.sin(BEARINGS)]
+        spots = np.c_[ring, self.scene.config.table.height_at(*ring.T)]
+        return spots[sight(self.scene.views, spots)[0]]
 
     def take_again(self, rested: Rested, grips: Sequence[Grip]) -> AttachedObject:
         executor, scene, points = self.executor, self.scene, rested.cloud.points
