@@ -45,6 +45,8 @@ def without_command(scene: PlanningScene, fingers: GripperState) -> Mishap | Non
     if attached is None:
         if gripping:
             _take(scene, fingers, fingers.width)
+    elif attached.pinched and not gripping and fingers.width >= attached.release_width(scene.gripper.max_width):
+        scene.detach(stays=True)  # a frame kept the fingers from opening until the hand had backed away
     elif not attached.loose:
         if not gripping or fingers.width < HOLDING.gone * attached.width:
             scene.detach(stays=False)

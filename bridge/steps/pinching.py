@@ -156,7 +156,9 @@ def plan_pinch(
     middle, face = face_of(scene.world.cloud, spot)
     grips = [(float(np.ptp(face.points @ rotation[:, 0])), middle, rotation) for rotation in rotations]
     is_hollow = np.linalg.norm(face.points - middle, axis=1).min() > ON_THE_FACE
-    if anywhere and (is_hollow or max(width for width, _, _ in grips) > scene.gripper.max_width):
+    is_wide = max(width for width, _, _ in grips) + min(PINCHING.clearances) > scene.gripper.max_width
+    runs_on = np.linalg.norm(face.points - spot.position, axis=1).max() > PINCHING.face_radius - LEVEL
+    if anywhere and (is_hollow or is_wide or runs_on):
         narrow = (_across(face, spot, rotation, scene.gripper.pad_breadth) for rotation in rotations)
         grips = sorted(filter(None, narrow), key=lambda grip: grip[0]) + grips
     ways = [

@@ -61,7 +61,7 @@ class Sliding:
         assert self._ended is not None
         joints, width = self._ended
         scene.look()
-        hand, seen = scene.volume([width], joints, empty_hand=True), scene.world.cloud
+        hand, seen = scene.volume([width], joints, empty_hand=True), scene.fuse(empty_hand=True).cloud
         seen = seen[hand.gaps(joints, seen.points - SLIDING.ahead * unit(self.shift)) < SLACK]
         if width == 0:  # closed fingertips push, so what is just ahead of them is the handle
             seen = seen[np.linalg.norm(seen.points - scene.kinematics.pose(joints)[:3, 3], axis=1) > AT_THE_TIPS]
