@@ -221,8 +221,7 @@ def main():
     parser.add_argument("--trials", nargs="+", choices=TRIALS, default=list(TRIALS))
     parser.add_argument("--robot", default="ur5e")
     options = parser.parse_args()
-    name = options.trials[0] if options.trials in (["dose"], ["insert"]) else "chores"
-    with results.Run(name, options) as run:
+    with results.Run("dose" if options.trials == ["dose"] else "chores", options) as run:
         for seed, name in product(results.seeds(options), options.trials):
             outcome, right = run_trial(name, seed, options.sensors, options.robot)
             result = outcome.result

@@ -23,8 +23,7 @@ from benchmarks.tables import (
 COMMANDS = {
     "accuracy": "accuracy --count 30",
     "scaling": "scaling --calls 1000",
-    "chores": "chores --sensors field --trials push swing wipe place pour --count 100",
-    "insert": "chores --sensors field --trials insert --count 100",
+    "chores": "chores --sensors field --trials push swing wipe insert place pour --count 100",
     "dose": "chores --sensors field --trials dose --count 100",
     "finding": "finding $YCB --match '?[!_]*' --sensors field --count 10",
     "finding_names": "finding $YCB --match '?[!_]*' --names --sensors field --count 10",
@@ -77,11 +76,10 @@ def scaling(result: Result) -> str:
     return f"{grid(heads, rows)}\n\nOne round takes {', and '.join(rounds)} on the table."
 
 
-@table("chores", "insert")
-def chores(*runs: Result) -> str:
-    """A trial that several runs have is given from the last of them."""
-    rows, trials = [], {trial: cases for run in runs for trial, cases in groups(run.cases, "trial").items()}
-    for trial, cases in trials.items():
+@table("chores")
+def chores(result: Result) -> str:
+    rows = []
+    for trial, cases in groups(result.cases, "trial").items():
         (title, unit), done = CHORES[trial], where(cases, failure=None)
         rate = share(len(done), len(cases)), interval(len(done), len(cases))
         honest = tally(f"`{code}`" for code in column(where(cases, false_claim=False), "failure"))
