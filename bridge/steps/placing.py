@@ -191,7 +191,8 @@ def _fits(outline: Array, obstacles: KDTree) -> bool:
     if obstacles.query(swept, distance_upper_bound=PLACING.snug)[0].min() <= PLACING.snug:
         return False
     # A side that no camera has seen has no points, and something could pass through it untouched.
-    near = obstacles.data[((obstacles.data > swept.min(0)) & (obstacles.data < swept.max(0))).all(1)]
+    low = swept.min(0) + PLACING.groove * UP  # what reaches no higher may be the support's own ribs
+    near = obstacles.data[((obstacles.data > low) & (obstacles.data < swept.max(0))).all(1)]
     faces = ConvexHull(swept, qhull_options="QJ").equations
     return not ((near @ faces[:, :3].T + faces[:, 3]) < 0).all(1).any()
 

@@ -1,9 +1,13 @@
+from itertools import product
+
 import mujoco
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from bridge.sim_backend.model import FLANGE
 from bridge.sim_backend.scenes.mjcf import body, element, geom, open_box
+from bridge.steps.placing import _fits
 from support.scenes import BLUE, RED, block, cell_with, mark, mark_top
 
 
@@ -117,3 +121,8 @@ def test_a_side_that_no_camera_saw_is_not_set_down_through_a_neighbour(offset):
         cell.grasp(mark_top(cell, sim, "cube").id)
         result = cell.call("place", position=(0.5, -0.1, 0))
         assert (result.status, result.code) == ("refused", "collision") and "does not fit" in result.message
+
+
+def test_a_low_stud_under_the_middle_of_an_unseen_base_is_part_of_the_support():
+    corners = np.array(list(product((-0.02, 0.02), (-0.02, 0.02), (0.002, 0.042))))
+    assert _fits(corners, KDTree([(0, 0, 0.005)])) and not _fits(corners, KDTree([(0, 0, 0.015)]))
