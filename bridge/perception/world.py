@@ -28,6 +28,7 @@ UNSEEN_HEIGHT = 0.4
 SAME_TOP = np.array([0.05, 0.05, 0.004])  # metres along each axis
 TALL = 0.1  # metres above the table: a hand could get under an object this high
 UNSEEN_THICKNESS = (0.012, 0.024)
+LEAST_TOLERANCE = 0.003  # metres within which any point counts as part of a floor
 THIN = 0.008  # metres: what lies lower than this may be lost in the table's noise
 
 
@@ -108,7 +109,7 @@ class World:
             points = np.vstack([self.cloud.points, *hidden])
             tolerances = np.pad(self.cloud.tolerances, (0, len(points) - len(self.cloud)))
             tree, order = make_octree(points)
-            self._obstacles = tree, np.maximum(tolerances[order], 0.003)
+            self._obstacles = tree, np.maximum(tolerances[order], LEAST_TOLERANCE)
         (tree, tolerances), last = self._obstacles, self._above_floor
         if floor is None:
             return tree

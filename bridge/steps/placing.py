@@ -24,7 +24,7 @@ from bridge.motion.shapes import HELD
 from bridge.motion.straight import cause_of, straight_prefix
 from bridge.parameters import HOLDING, PLACING
 from bridge.perception.segmentation import FEWEST_POINTS, cluster_sizes, clusters
-from bridge.perception.world import THIN
+from bridge.perception.world import LEAST_TOLERANCE, THIN
 from bridge.steps.approaching import BLEND
 from bridge.steps.carrying import measure_again
 from bridge.steps.moving import travel
@@ -118,10 +118,13 @@ def _forget_specks(scene: PlanningScene, spot: Array, radius: float) -> None:
     """A few points just above the surface are its noise. If they are not, the search for contact meets them."""
     cloud = scene.world.cloud
     near = np.linalg.norm(cloud.points - spot, axis=1) < radius
-    is_low = cloud.points[:, 2] < spot[2] + SPECK_HEIGHT * cloud.tolerances
-    near[near] = cluster_sizes(clusters(cloud.points[near])) < FEWEST_POINTS
-    if (near & is_low).any():
-        scene.world.forget(near & is_low)
+    heights = (cloud.points[:, 2] - spot[2]) / np.maximum(cloud.tolerances, LEAST_TOLERANCE)
+    # A raised support is in the cloud too, and would count towards the size of a speck on it.
+    proud = near & (heights > 1)
+    for some in (near, proud):
+        some[some] = cluster_sizes(clusters(cloud.points[some])) < FEWEST_POINTS
+    if (specks := (near | proud) & (heights < SPECK_HEIGHT)).any():
+        scene.world.forget(specks)
 
 
 def _no_room(

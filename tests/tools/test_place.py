@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from benchmarks.laboratory import play
 from bridge.sim_backend.model import FLANGE
 from bridge.sim_backend.scenes.mjcf import body, element, geom, open_box
 from bridge.steps.placing import _fits
@@ -126,3 +127,8 @@ def test_a_side_that_no_camera_saw_is_not_set_down_through_a_neighbour(offset):
 def test_a_low_stud_under_the_middle_of_an_unseen_base_is_part_of_the_support():
     corners = np.array(list(product((-0.02, 0.02), (-0.02, 0.02), (0.002, 0.042))))
     assert _fits(corners, KDTree([(0, 0, 0.005)])) and not _fits(corners, KDTree([(0, 0, 0.015)]))
+
+
+@pytest.mark.parametrize("seed", [43457004, 43457005])
+def test_specks_that_a_bar_left_on_its_cradle_do_not_turn_it_askew(seed):
+    assert play("ideal", (seed, "torsion_centroid"))["failure"] is None
