@@ -1,10 +1,23 @@
 """Tools, backends, transports, scenes and commands are found through entry points, ours included."""
 
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+import sys
+from functools import cache, lru_cache
+from importlib import metadata
+from importlib.metadata import EntryPoint
 from typing import Any
 
 from bridge.errors import ArmbridgeError
+
+
+def entry_points(group: str) -> list[EntryPoint]:
+    return [entry for entry in _installed(tuple(sys.path)) if entry.group == group]
+
+
+@lru_cache(maxsize=1)
+def _installed(search_path: tuple[str, ...]) -> list[EntryPoint]:
+    """Every installed package is read to list any one group, so that is done once for a search path."""
+    every = metadata.entry_points()
+    return [entry for group in every.groups if group.startswith("armbridge.") for entry in every.select(group=group)]
 
 
 @cache

@@ -1,6 +1,9 @@
 import gc
 import json
+import os
+import sys
 from dataclasses import asdict
+from importlib import import_module
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -30,9 +33,12 @@ def demo(
     robot: shared.RobotOption = "ur5e",
 ) -> None:
     """Find a sponge, put it in a tray, and keep the proof."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and its spare threads only spin
     if first_run.is_first_run():
         first_run.start_helpers()
     with collector_paused():
+        if not (viewer or cell):
+            _import_mujoco_without_windows()
         from bridge.demo.objects import put_object_in_tray
         from bridge.demo.program import put_sponge_in_tray
         from bridge.demo.running import run_demo
@@ -58,3 +64,13 @@ def demo(
         if outcome.animation:
             typer.echo(f"Animation: {outcome.animation}")
     raise typer.Exit(0 if outcome.success else 1)
+
+
+def _import_mujoco_without_windows() -> None:
+    """Left to itself it loads GLFW, and starts a process to ask its version. On Linux the cameras use EGL."""
+    if sys.platform == "linux" and "MUJOCO_GL" not in os.environ:
+        os.environ["MUJOCO_GL"] = "disable"
+        try:
+            import_module("mujoco")
+        finally:
+            del os.environ["MUJOCO_GL"]
