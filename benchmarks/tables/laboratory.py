@@ -3,9 +3,6 @@ from benchmarks.tables import column, grid, groups, number, share, table, where
 
 COMMANDS = {
     "laboratory": "laboratory --workers 2",
-    "laboratory_chosen": "laboratory --workers 2 --experiments optical_relay plate_index torsion_centroid lens_focal "
-    "hooke_k rectifier_supply titration_basic titration_weak_acid",
-    "laboratory_torsion_centroid": "laboratory --experiments torsion_centroid",
     "laboratory_blind": "laboratory_blind --folder $PLAYED report",
     "laboratory_introductory": "laboratory --introductory --count 2",
     "laboratory_field": "laboratory --sensors field --count 1",
@@ -32,13 +29,9 @@ def _succeeded(cases: list[Case]) -> str:
     return share(len(where(cases, failure=None)), len(cases))
 
 
-@table("laboratory", "laboratory_chosen", "laboratory_torsion_centroid")
-def laboratory_solvers(*runs: Result) -> str:
-    titles = ("The thirty", "Eight of them, at a later commit", "`torsion_centroid`, at the latest")
-    latest = {task: some for run in runs for task, some in groups(run.cases, "task").items()}
-    sound = sum(len(where(some, failure=None)) >= 0.9 * len(some) for some in latest.values())
-    verdict = f"In their latest runs, {sound} of the {len(latest)} solvers succeeded at least 9 times in 10."
-    return f"{grid(HEADS, map(_row, titles, runs))}\n\n{verdict}"
+@table("laboratory")
+def laboratory_solvers(result: Result) -> str:
+    return grid(HEADS, [_row("The thirty", result)])
 
 
 @table("laboratory_introductory", "laboratory_field")
