@@ -10,14 +10,13 @@ from bridge.errors import ArmbridgeError
 
 
 def entry_points(group: str) -> list[EntryPoint]:
-    return [entry for entry in _installed(tuple(sys.path)) if entry.group == group]
+    return list(_installed(tuple(sys.path)).select(group=group))
 
 
 @lru_cache(maxsize=1)
-def _installed(search_path: tuple[str, ...]) -> list[EntryPoint]:
+def _installed(search_path: tuple[str, ...]) -> Any:
     """Every installed package is read to list any one group, so that is done once for a search path."""
-    every = metadata.entry_points()
-    return [entry for group in every.groups if group.startswith("armbridge.") for entry in every.select(group=group)]
+    return metadata.entry_points()
 
 
 @cache

@@ -196,6 +196,8 @@ def _fits(outline: Array, obstacles: KDTree) -> bool:
     # A side that no camera has seen has no points, and something could pass through it untouched.
     low = swept.min(0) + PLACING.groove * UP  # what reaches no higher may be the support's own ribs
     near = obstacles.data[((obstacles.data > low) & (obstacles.data < swept.max(0))).all(1)]
+    if len(near) == 0:
+        return True
     faces = ConvexHull(swept, qhull_options="QJ").equations
     return not ((near @ faces[:, :3].T + faces[:, 3]) < 0).all(1).any()
 
